@@ -1,0 +1,3 @@
+//! The `vmrec` command.
+
+fn main() {}
