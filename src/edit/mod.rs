@@ -1,0 +1,1 @@
+//! Recordings in, a recording out: repair, cut and merge.

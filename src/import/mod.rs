@@ -1,0 +1,1 @@
+//! Other recorders' logs, turned into JFR.

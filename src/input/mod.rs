@@ -1,0 +1,1 @@
+//! Opens whatever a user names.

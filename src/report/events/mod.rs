@@ -1,0 +1,1 @@
+//! Events, types and counts, as the JDK's `jfr` tool shows them.

@@ -1,0 +1,6 @@
+//! Text and HTML for people.
+
+pub mod events;
+pub mod gc;
+pub mod html;
+pub mod text;

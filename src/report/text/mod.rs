@@ -1,0 +1,1 @@
+//! Analyses, for a terminal.

@@ -1,0 +1,1 @@
+//! Events, replayed into spans, frames, samples and gaps.

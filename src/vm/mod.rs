@@ -1,0 +1,1 @@
+//! What any VM needs, and adapters for real ones.

@@ -1,0 +1,1 @@
+//! Interval arithmetic: union, sliding window and MMU.
