@@ -1,1 +1,3 @@
 //! Pure functions from a timeline to answers.
+
+pub mod gc;

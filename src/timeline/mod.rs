@@ -1,1 +1,3 @@
 //! Events, replayed into spans, frames, samples and gaps.
+
+pub mod gc;

@@ -1,0 +1,1 @@
+//! Collections, phases and the heap, as a recording tells them.
