@@ -1,5 +1,8 @@
 //! A flight recorder for virtual machines, which writes and reads Java Flight Recorder files.
 
+// Generated events name this crate as a user's code would.
+extern crate self as vmrec;
+
 #[cfg(feature = "read")]
 pub mod analysis;
 #[cfg(feature = "read")]
