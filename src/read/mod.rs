@@ -1,1 +1,37 @@
-//! Reads any JFR file.
+//! Reads JFR from any producer: chunks, events, values and pools, and what is wrong with them.
+//!
+//! A [`Reader`] yields [`Chunk`]s, each of which stands alone. An [`Event`] is a view of a chunk's
+//! bytes, and a field is decoded when it is asked for. Access never fails: what cannot be decoded
+//! reads as null and is entered in the reader's [`Report`], so look at that when you are done.
+//! Times are integer nanoseconds. [`crate::input`] opens files, directories and wrappers.
+#![forbid(unsafe_code)]
+
+mod buffer;
+mod chunk;
+mod cursor;
+mod event;
+mod filter;
+mod frame;
+mod layout;
+pub mod limits;
+mod object;
+pub(crate) mod parallel;
+mod pool;
+mod reader;
+mod report;
+mod runs;
+mod sealed;
+mod stack;
+mod text;
+mod value;
+
+pub use chunk::Chunk;
+pub use event::{Event, Events};
+pub use filter::{Filter, TimeBound, TimeRange};
+pub use object::{Array, FieldHandle, Fields, Object};
+pub use pool::{Entry, Pool, Reference};
+pub use reader::{Reader, Stream};
+pub use report::{Error, ErrorKind, Finding, FindingKind, Report, Verdict};
+pub use stack::{Class, Frame, Method, Stack, Thread};
+pub use text::Text;
+pub use value::Value;

@@ -1,5 +1,7 @@
 //! JFR metadata: the types that one chunk declares, as any producer may write them.
 
+#[cfg(feature = "read")]
+pub(crate) mod decode;
 mod encode;
 
 use super::{Role, Scope};

@@ -1,0 +1,230 @@
+//! Structs and arrays: views that decode a field or an element when it is asked for.
+
+use super::layout::{Layout, Op, Slot};
+use super::{Chunk, Reference, Value, cursor};
+use crate::schema::metadata::{Field, Type};
+use std::{fmt, iter, slice};
+
+/// A field that was looked up by name once, for all the values of one type in one chunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FieldHandle {
+    type_id: u64,
+    position: usize,
+}
+
+impl FieldHandle {
+    /// The field of `ty` with this name.
+    pub fn new(ty: &Type, name: &str) -> Option<Self> {
+        let position = ty.fields.iter().position(|field| field.name == name)?;
+        Some(Self { type_id: ty.id, position })
+    }
+}
+
+/// A struct: an event's fields, a pool entry, or a value inside one of them.
+#[derive(Clone, Copy)]
+pub struct Object<'a> {
+    pub(super) chunk: &'a Chunk,
+    pub(super) layout: &'a Layout,
+    /// Starts with the first field, and may go on past the last.
+    pub(super) bytes: &'a [u8],
+    key: Option<u64>,
+}
+
+impl<'a> Object<'a> {
+    #[inline(always)]
+    pub(super) fn new(
+        chunk: &'a Chunk,
+        layout: &'a Layout,
+        bytes: &'a [u8],
+        key: Option<u64>,
+    ) -> Self {
+        Self { chunk, layout, bytes, key }
+    }
+
+    /// Its type.
+    #[inline]
+    pub fn ty(&self) -> &'a Type {
+        &self.chunk.metadata().types[self.type_index()]
+    }
+
+    /// The place of its type in the chunk's `metadata().types`, for a table with a row per type.
+    #[inline]
+    pub fn type_index(&self) -> usize {
+        self.layout.index as usize
+    }
+
+    /// Its key, if it came from a pool. A key names one value of one type in one chunk.
+    #[inline]
+    pub fn key(&self) -> Option<u64> {
+        self.key
+    }
+
+    /// The chunk that holds it.
+    pub fn chunk(&self) -> &'a Chunk {
+        self.chunk
+    }
+
+    /// The field with this name, or null if there is none.
+    pub fn get(&self, name: &str) -> Value<'a> {
+        self.at(FieldHandle::new(self.ty(), name))
+    }
+
+    /// The field that a handle names. Null for `None` and for a handle of another type.
+    #[inline]
+    pub fn at(&self, handle: impl Into<Option<FieldHandle>>) -> Value<'a> {
+        self.value_at(self.position(handle.into()))
+    }
+
+    /// The key in a pooled field, without a look at the pool.
+    #[inline]
+    pub fn key_at(&self, handle: impl Into<Option<FieldHandle>>) -> Option<u64> {
+        self.key_in(self.position(handle.into()))
+    }
+
+    /// Every field with its value, in one pass.
+    #[inline]
+    pub fn fields(&self) -> Fields<'a> {
+        let slots = self.ty().fields.iter().zip(&self.layout.slots);
+        Fields { chunk: self.chunk, slots, rest: self.bytes }
+    }
+
+    /// Its fields as they are stored. Empty if they cannot be decoded.
+    pub fn bytes(&self) -> &'a [u8] {
+        let mut rest = self.bytes;
+        if self.chunk.types.skip(self.layout.own, &mut rest).is_none() {
+            self.chunk.undecodable(self.bytes);
+            return &[];
+        }
+        &self.bytes[..self.bytes.len() - rest.len()]
+    }
+
+    /// Calls `visit` with each pool reference in [`Self::bytes`]. Returns whether they decode.
+    pub fn references(&self, visit: impl FnMut(Reference)) -> bool {
+        self.chunk.references(self.layout.own, self.bytes, visit)
+    }
+
+    #[inline]
+    fn position(&self, handle: Option<FieldHandle>) -> Option<usize> {
+        handle.filter(|handle| handle.type_id == self.ty().id).map(|handle| handle.position)
+    }
+
+    #[inline]
+    pub(super) fn value_at(&self, position: Option<usize>) -> Value<'a> {
+        let Some((slot, mut bytes)) = position.and_then(|at| self.seek(at)) else {
+            return Value::Null;
+        };
+        self.chunk.take(slot, &mut bytes).unwrap_or_else(|| self.chunk.undecodable(self.bytes))
+    }
+
+    #[inline]
+    pub(super) fn key_in(&self, position: Option<usize>) -> Option<u64> {
+        let (_, mut bytes) = self.seek(position?).filter(|(slot, _)| slot.op == Op::Key)?;
+        let key = cursor::number(&mut bytes);
+        if key.is_none() {
+            self.chunk.undecodable(self.bytes);
+        }
+        key
+    }
+
+    #[inline]
+    fn seek(&self, position: usize) -> Option<(Slot, &'a [u8])> {
+        let (&slot, before) = self.layout.slots.get(..=position)?.split_last()?;
+        let mut bytes = self.bytes;
+        if before.iter().any(|&slot| self.chunk.types.skip(slot, &mut bytes).is_none()) {
+            self.chunk.undecodable(self.bytes);
+            return None;
+        }
+        Some((slot, bytes))
+    }
+}
+
+/// Pool entries form cycles, so nested structs show only their type and key.
+impl fmt::Debug for Object<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct(&self.ty().name);
+        for (field, value) in self.fields() {
+            match value {
+                Value::Object(inner) => out.field(&field.name, &(&inner.ty().name, inner.key)),
+                value => out.field(&field.name, &value),
+            };
+        }
+        out.finish()
+    }
+}
+
+/// The fields of an [`Object`], each with its value.
+#[derive(Clone)]
+pub struct Fields<'a> {
+    chunk: &'a Chunk,
+    slots: iter::Zip<slice::Iter<'a, Field>, slice::Iter<'a, Slot>>,
+    rest: &'a [u8],
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = (&'a Field, Value<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (field, &slot) = self.slots.next()?;
+        let value = self.chunk.take(slot, &mut self.rest).unwrap_or_else(|| {
+            self.rest = &self.rest[..0];
+            self.chunk.undecodable(self.rest);
+            Value::Null
+        });
+        Some((field, value))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.slots.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Fields<'_> {}
+
+/// An array. Iterate over it to decode its elements.
+#[derive(Clone, Copy)]
+pub struct Array<'a> {
+    pub(super) chunk: &'a Chunk,
+    pub(super) element: Slot,
+    bytes: &'a [u8],
+    len: usize,
+}
+
+impl<'a> Array<'a> {
+    pub(super) fn new(chunk: &'a Chunk, element: Slot, bytes: &'a [u8], len: usize) -> Self {
+        Self { chunk, element, bytes, len }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The elements, in order.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Value<'a>> + use<'a> {
+        let Self { chunk, element, mut bytes, len } = *self;
+        let layout = chunk.types.layouts.get(element.target as usize);
+        // Stack frames are most of what arrays hold, and they are all varints.
+        let flat = layout.filter(|it| element.op == Op::Struct && it.varints > 0 && !it.simple);
+        (0..len).map(move |_| match flat {
+            Some(layout) => {
+                let object = Object::new(chunk, layout, bytes, None);
+                cursor::skip_numbers(&mut bytes, layout.varints);
+                Value::Object(object)
+            }
+            None => chunk.take(element, &mut bytes).unwrap_or(Value::Null),
+        })
+    }
+}
+
+impl fmt::Debug for Array<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{} elements]", self.len)
+    }
+}

@@ -1,0 +1,133 @@
+//! JFR's built-in structs, read by field name because producers differ in order and extent.
+
+use super::{FieldHandle, Object};
+use std::borrow::Cow;
+use std::ops::Deref;
+
+macro_rules! view {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        /// It dereferences to its [`Object`], which has the pool key and any other fields.
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name<'a>(pub(super) Object<'a>);
+
+        impl<'a> Deref for $name<'a> {
+            type Target = Object<'a>;
+
+            fn deref(&self) -> &Object<'a> {
+                &self.0
+            }
+        }
+    };
+}
+
+view! {
+    /// A thread.
+    Thread
+}
+view! {
+    /// A stack trace.
+    Stack
+}
+view! {
+    /// A method or function.
+    Method
+}
+view! {
+    /// A class, or what stands for one in another language.
+    Class
+}
+
+impl<'a> Thread<'a> {
+    /// Its name in the VM, or else in the operating system.
+    pub fn name(&self) -> Option<Cow<'a, str>> {
+        let in_vm = self.get("javaName").as_str().filter(|name| !name.is_empty());
+        in_vm.or_else(|| self.get("osName").as_str())
+    }
+
+    /// Its id in the VM, if it has one.
+    pub fn java_id(&self) -> Option<u64> {
+        self.get("javaThreadId").as_u64().filter(|&id| id > 0)
+    }
+
+    /// Its id in the operating system, if it has one.
+    pub fn os_id(&self) -> Option<u64> {
+        self.get("osThreadId").as_u64().filter(|&id| id > 0)
+    }
+}
+
+impl<'a> Stack<'a> {
+    /// Whether the outermost frames were left out.
+    pub fn truncated(&self) -> bool {
+        self.get("truncated").as_bool().unwrap_or(false)
+    }
+
+    /// The frames, innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = Frame<'a>> + use<'a> {
+        let frames = self.get("frames").as_array();
+        let types = &self.chunk.metadata().types;
+        let ty = frames.and_then(|frames| types.get(frames.element.target as usize));
+        let method = ty.and_then(|ty| FieldHandle::new(ty, "method"));
+        let values = frames.into_iter().flat_map(|frames| frames.iter());
+        values.filter_map(move |value| Some(Frame { fields: value.as_object()?, method }))
+    }
+}
+
+/// One frame of a [`Stack`].
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    fields: Object<'a>,
+    method: Option<FieldHandle>,
+}
+
+impl<'a> Frame<'a> {
+    /// The method that it runs.
+    pub fn method(&self) -> Option<Method<'a>> {
+        self.fields.at(self.method).as_method()
+    }
+
+    /// The key of [`Self::method`], without a look at the pool.
+    #[inline]
+    pub fn method_key(&self) -> Option<u64> {
+        self.fields.key_at(self.method)
+    }
+
+    /// The line number, if it is known.
+    pub fn line(&self) -> Option<u32> {
+        self.fields.get("lineNumber").as_u64()?.try_into().ok()
+    }
+
+    /// How the method was run: `Interpreted`, `JIT compiled`, `Inlined`, `Native` and others.
+    pub fn kind(&self) -> Option<Cow<'a, str>> {
+        self.fields.get("type").as_str()
+    }
+}
+
+impl<'a> Method<'a> {
+    /// Its name, without the class.
+    pub fn name(&self) -> Option<Cow<'a, str>> {
+        self.get("name").as_str()
+    }
+
+    /// The class that it belongs to.
+    pub fn class(&self) -> Option<Class<'a>> {
+        self.get("type").as_class()
+    }
+
+    /// Its parameter and return types in the JVM's notation, such as `(I)V`.
+    pub fn descriptor(&self) -> Option<Cow<'a, str>> {
+        self.get("descriptor").as_str()
+    }
+
+    /// Whether the VM generated it and keeps it out of stack traces.
+    pub fn hidden(&self) -> bool {
+        self.get("hidden").as_bool().unwrap_or(false)
+    }
+}
+
+impl<'a> Class<'a> {
+    /// Its name as stored, which in HotSpot is `java/lang/String` or `[B`.
+    pub fn name(&self) -> Option<Cow<'a, str>> {
+        self.get("name").as_str()
+    }
+}

@@ -1,0 +1,142 @@
+//! Strings in each of JFR's encodings, left as they are until someone wants the characters.
+
+use super::cursor;
+use crate::wire::string_tag;
+use std::borrow::Cow;
+use std::{fmt, str};
+
+/// A string in a chunk.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    bytes: &'a [u8],
+    tag: u8,
+}
+
+/// What a string field holds.
+pub(super) enum Stored<'a> {
+    Null,
+    Inline(Text<'a>),
+    Pooled(u64),
+}
+
+#[inline(always)]
+pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Option<Stored<'a>> {
+    let [mut tag] = cursor::fixed(bytes)?;
+    let length = match tag {
+        string_tag::UTF8 | string_tag::LATIN1 => cursor::count(bytes)?,
+        string_tag::UTF16 => {
+            let units = cursor::count(bytes)?;
+            if bytes[..units].is_ascii() {
+                // Each unit is then one byte, the same as in UTF-8.
+                tag = string_tag::UTF8;
+                units
+            } else {
+                let mut rest = *bytes;
+                cursor::skip_numbers(&mut rest, units)?;
+                bytes.len() - rest.len()
+            }
+        }
+        string_tag::POOLED => return cursor::number(bytes).map(Stored::Pooled),
+        string_tag::EMPTY => 0,
+        string_tag::NULL => return Some(Stored::Null),
+        _ => return None,
+    };
+    Some(Stored::Inline(Text { bytes: bytes.split_off(..length)?, tag }))
+}
+
+impl<'a> Text<'a> {
+    /// The characters, borrowed where the file has them as UTF-8 or ASCII. Java's modified UTF-8
+    /// is understood. Invalid bytes and unpaired surrogates become U+FFFD.
+    #[inline]
+    pub fn to_str(self) -> Cow<'a, str> {
+        match str::from_utf8(self.bytes) {
+            Ok(text) if self.tag == string_tag::UTF8 || text.is_ascii() => Cow::Borrowed(text),
+            _ => Cow::Owned(self.convert()),
+        }
+    }
+
+    /// The UTF-16 units, with any unpaired surrogates.
+    pub fn to_utf16(self) -> Vec<u16> {
+        match self.tag {
+            string_tag::UTF16 => self.units().collect(),
+            string_tag::LATIN1 => self.bytes.iter().map(|&byte| byte.into()).collect(),
+            _ => modified_utf8(self.bytes),
+        }
+    }
+
+    fn convert(self) -> String {
+        if self.tag != string_tag::UTF16 {
+            return String::from_utf16_lossy(&self.to_utf16());
+        }
+        let mut text = String::with_capacity(self.bytes.len() * 3 / 2);
+        let characters = char::decode_utf16(self.units());
+        text.extend(characters.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
+        text
+    }
+
+    fn units(self) -> impl Iterator<Item = u16> {
+        let mut rest = self.bytes;
+        std::iter::from_fn(move || cursor::number(&mut rest).map(|unit| unit as u16))
+    }
+}
+
+/// Decodes UTF-8 in which NUL may be `C0 80` and a surrogate may have three bytes of its own.
+fn modified_utf8(mut bytes: &[u8]) -> Vec<u16> {
+    let mut units = Vec::with_capacity(bytes.len());
+    while let Some(run) = bytes.utf8_chunks().next() {
+        units.extend(run.valid().encode_utf16());
+        bytes = &bytes[run.valid().len()..];
+        let (unit, length) = match *bytes {
+            [] => break,
+            [0xc0, 0x80, ..] => (0, 2),
+            [0xed, high @ 0xa0..=0xbf, low @ 0x80..=0xbf, ..] => {
+                (0xd000 | u16::from(high & 0x3f) << 6 | u16::from(low & 0x3f), 3)
+            }
+            _ => (0xfffd, run.invalid().len()),
+        };
+        units.push(unit);
+        bytes = &bytes[length..];
+    }
+    units
+}
+
+impl fmt::Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.to_str())
+    }
+}
+
+impl fmt::Debug for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.to_str(), f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn text(mut bytes: &[u8]) -> Text<'_> {
+        let Some(Stored::Inline(text)) = take(&mut bytes) else { panic!("not an inline string") };
+        assert!(bytes.is_empty());
+        text
+    }
+
+    #[test]
+    fn reads_every_encoding() {
+        assert_eq!(text(b"\x01").to_str(), "");
+        assert_eq!(text(b"\x03\x00").to_str(), "");
+        assert_eq!(text(b"\x03\x04\xf0\x9f\x98\x80").to_str(), "😀");
+        assert_eq!(text(b"\x03\x09a\xc0\x80\xed\xa0\xbd\xed\xb8\x80").to_str(), "a\0😀");
+        assert_eq!(text(b"\x03\x03a\xffb").to_str(), "a\u{fffd}b");
+        assert_eq!(text(b"\x04\x03a\xbd\xb0\x03\x80\xbc\x03").to_str(), "a😀");
+        // These two bytes are also valid UTF-8, for another character.
+        assert_eq!(text(b"\x05\x02\xc3\xa9").to_str(), "Ã©");
+    }
+
+    #[test]
+    fn keeps_an_unpaired_surrogate_as_a_unit() {
+        let lone = text(b"\x04\x01\xbd\xb0\x03");
+        assert_eq!((lone.to_utf16(), &*lone.to_str()), (vec![0xd83d], "\u{fffd}"));
+    }
+}

@@ -1,0 +1,153 @@
+//! Counts and sizes by type.
+
+use crate::read::{Chunk, Error, Reader};
+use crate::text::{Nanos, Printable, Size};
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+/// What a recording holds. It displays as a table and serializes as `vmrec summary --json`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of events.
+    pub events: u64,
+    /// The number of chunks.
+    pub chunks: u64,
+    /// The number of runs that the chunks belong to.
+    pub runs: u64,
+    /// The size of the chunks, unpacked.
+    pub bytes: u64,
+    /// The events that the recorder had to drop and could count.
+    pub lost_events: u64,
+    /// The bytes that the recorder says it dropped. HotSpot gives only these.
+    pub lost_bytes: u64,
+    /// When the earliest chunk starts.
+    pub start_unix_ns: i64,
+    /// When the latest chunk ends.
+    pub end_unix_ns: i64,
+    /// The versions of the format that occur, such as `2.1`.
+    pub versions: BTreeSet<String>,
+    /// The labels that the user attached to the recording.
+    pub labels: BTreeMap<String, String>,
+    /// The totals of each type that has events, by name.
+    pub types: BTreeMap<String, TypeTotal>,
+}
+
+/// The events of one type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct TypeTotal {
+    /// How many there are.
+    pub count: u64,
+    /// Their size, without the pool entries that they refer to.
+    pub bytes: u64,
+}
+
+impl Summary {
+    /// Counts all that is left in `reader`.
+    pub fn of(reader: &mut Reader) -> Result<Self, Error> {
+        let (mut all, mut runs) = (Self::default(), BTreeSet::new());
+        reader.map_chunks(
+            |chunk| (Self::of_chunk(&chunk), chunk.run()),
+            |(summary, run)| {
+                all.add(summary);
+                runs.insert(run);
+                Ok::<(), Error>(())
+            },
+        )?;
+        Ok(Self { runs: runs.len() as u64, ..all })
+    }
+
+    fn of_chunk(chunk: &Chunk) -> Self {
+        let (header, metadata) = (chunk.header(), chunk.metadata());
+        let mut summary = Self {
+            chunks: 1,
+            bytes: chunk.bytes().len() as u64,
+            start_unix_ns: chunk.start_ns(),
+            end_unix_ns: chunk.end_ns(),
+            versions: [format!("{}.{}", header.major, header.minor)].into(),
+            labels: metadata.labels().map(|(key, value)| (key.into(), value.into())).collect(),
+            ..Self::default()
+        };
+        let mut totals = vec![TypeTotal::default(); metadata.types.len()];
+        let loss = metadata.types.iter().position(|ty| ty.name == "jdk.DataLoss");
+        for event in chunk.events() {
+            let total = &mut totals[event.type_index()];
+            total.count += 1;
+            total.bytes += event.record().len() as u64;
+            if Some(event.type_index()) == loss {
+                let number = |name| event.get(name).as_u64().unwrap_or(0);
+                summary.add_loss(number("lostEvents"), number("amount"));
+            }
+        }
+        for (ty, total) in metadata.types.iter().zip(totals).filter(|(_, total)| total.count > 0) {
+            summary.add_type(ty.name.clone(), total);
+        }
+        summary
+    }
+
+    fn add(&mut self, other: Self) {
+        if self.chunks == 0 {
+            *self = other;
+            return;
+        }
+        self.chunks += other.chunks;
+        self.bytes += other.bytes;
+        self.add_loss(other.lost_events, other.lost_bytes);
+        self.start_unix_ns = self.start_unix_ns.min(other.start_unix_ns);
+        self.end_unix_ns = self.end_unix_ns.max(other.end_unix_ns);
+        self.versions.extend(other.versions);
+        self.labels.extend(other.labels);
+        other.types.into_iter().for_each(|(name, total)| self.add_type(name, total));
+    }
+
+    fn add_loss(&mut self, events: u64, bytes: u64) {
+        self.lost_events = self.lost_events.saturating_add(events);
+        self.lost_bytes = self.lost_bytes.saturating_add(bytes);
+    }
+
+    fn add_type(&mut self, name: String, more: TypeTotal) {
+        let total = self.types.entry(name).or_default();
+        total.count += more.count;
+        total.bytes += more.bytes;
+        self.events += more.count;
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let start = jiff::Timestamp::from_nanosecond(self.start_unix_ns.into()).unwrap_or_default();
+        let versions = Vec::from_iter(self.versions.iter().map(String::as_str)).join(", ");
+        writeln!(f, "Start     {}", start.strftime("%F %T UTC"))?;
+        writeln!(f, "Duration  {}", Nanos(self.end_unix_ns.saturating_sub(self.start_unix_ns)))?;
+        writeln!(f, "Chunks    {} ({}, format {versions})", self.chunks, Size(self.bytes))?;
+        if self.runs > 1 {
+            writeln!(f, "Runs      {}", self.runs)?;
+        }
+        writeln!(f, "Events    {}", self.events)?;
+        match (self.lost_events, Size(self.lost_bytes)) {
+            (0, Size(0)) => {}
+            (0, size) => writeln!(f, "Lost      {size} of events")?,
+            (events, _) => writeln!(f, "Lost      {events} events")?,
+        }
+        for (key, value) in &self.labels {
+            writeln!(f, "Label     {}={}", Printable(key), Printable(value))?;
+        }
+
+        let mut rows = Vec::from_iter(&self.types);
+        rows.sort_by_key(|(_, total)| std::cmp::Reverse(total.count));
+        let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0).clamp(10, 80);
+        writeln!(f, "\n{:width$}  {:>10}  {:>9}", "Event type", "Count", "Size")?;
+        for (name, total) in rows {
+            writeln!(
+                f,
+                "{:width$}  {:>10}  {:>9}",
+                Printable(name),
+                total.count,
+                Size(total.bytes)
+            )?;
+        }
+        let rest = self.bytes.saturating_sub(self.types.values().map(|total| total.bytes).sum());
+        writeln!(f, "\nConstant pools and metadata take {}.", Size(rest))
+    }
+}
