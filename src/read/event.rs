@@ -124,6 +124,7 @@ impl<'a> Events<'a> {
     }
 
     /// The event whose record starts `offset` bytes into the chunk.
+    #[allow(dead_code)]
     pub(crate) fn at(chunk: &'a Chunk, offset: u64) -> Option<Event<'a>> {
         let record = cursor::record_at(chunk.bytes(), offset)?;
         let layout = chunk.types.by_id(record.type_id)?;
