@@ -1,7 +1,7 @@
 //! Lowers declarations to JFR metadata, beside the types that every recording needs.
 
 use super::metadata::{Annotation, Annotations, Field, Metadata, Type, names};
-use super::{DefError, EventDef, FieldDef, FieldType, StructDef, Unit};
+use super::{DefError, EventDef, FieldDef, FieldType, Scope, StructDef, Unit};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -171,6 +171,15 @@ impl Catalog {
         let key = format!("{}{name}", names::LABEL_PREFIX);
         self.metadata.attributes.retain(|(other, _)| *other != key);
         self.metadata.attributes.push((key, value.to_owned()));
+    }
+
+    /// Changes who waits for the events of a declared type: in Lua, a collection stops one thread.
+    pub fn set_scope(&mut self, name: &str, scope: Scope) {
+        let annotation = self.annotation(names::SCOPE, Some(scope.name()));
+        if let Some(ty) = self.metadata.types.iter_mut().find(|ty| ty.name == name) {
+            ty.annotations.0.retain(|old| old.name != names::SCOPE);
+            ty.annotations.0.push(annotation);
+        }
     }
 
     /// The id and declaration of the event type with this name.

@@ -3,7 +3,7 @@
 use super::encode::{Encode, MAX_RECORD, Measured};
 use super::raw::{Ends, RawWriter, Start};
 use super::{Checked, Entry, Event, EventType, Record, Sink, Stack, StreamSink, Thread, Value};
-use crate::schema::{Catalog, DefError, EventDef};
+use crate::schema::{Catalog, DefError, EventDef, Scope};
 use crate::wire::RecordingId;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -113,6 +113,14 @@ impl<S: Sink> ChunkWriter<S> {
         self.catalog.declare(def).map(drop)
     }
 
+    /// Changes who waits for the events of a type, from this chunk on.
+    pub fn set_scope<E: Event>(&mut self, scope: Scope) -> Result<(), DefError> {
+        self.type_id(E::TYPE)?;
+        self.catalog.set_scope(E::TYPE.def().name(), scope);
+        self.catalog_changed = true;
+        Ok(())
+    }
+
     /// Writes a typed event.
     #[inline]
     pub fn write<E: Event>(&mut self, at: At, event: &E) -> io::Result<()> {
@@ -134,6 +142,13 @@ impl<S: Sink> ChunkWriter<S> {
             .ok_or_else(|| DefError::new(type_name, "declare it first"))?;
         let def = Arc::clone(def);
         self.write_record(id, at, Checked::record(&def, stack, values)?)
+    }
+
+    /// Makes the recording start at `time` and not at its origin. Call it before any event.
+    pub fn start_at(&mut self, time: u64) {
+        let (origin, ticks) = (self.raw.start(), time.min(i64::MAX as u64) as i64);
+        let unix_ns = origin.unix_ns.saturating_add(ticks.saturating_sub(origin.ticks));
+        self.raw.restart(self.raw.recording(), Start { unix_ns, ticks, ..origin });
     }
 
     /// Makes the recording last at least until `time`, though no event is that late.

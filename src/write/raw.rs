@@ -133,6 +133,21 @@ impl<S: Sink> RawWriter<S> {
         self.flushes
     }
 
+    /// Sets the number of the next flush, to go on from another writer's last.
+    pub fn set_next_flush(&mut self, number: u64) {
+        self.flushes = number;
+    }
+
+    /// The start of the chunk that is open, or else of the next.
+    pub fn start(&self) -> Start {
+        self.start
+    }
+
+    /// The recording that the seals name.
+    pub fn recording(&self) -> RecordingId {
+        self.recording
+    }
+
     /// The sink.
     pub fn sink(&mut self) -> &mut S {
         &mut self.sink
@@ -161,7 +176,7 @@ impl<S: Sink> RawWriter<S> {
             parts: &parts,
         })?;
 
-        self.flushes += 1;
+        self.flushes = self.flushes.wrapping_add(1);
         self.events.clear();
         self.pools.clear();
         self.pool_bytes = 0;
