@@ -4,10 +4,12 @@
 #![forbid(unsafe_code)]
 
 mod files;
+mod follow;
 pub mod limits;
 mod logs;
 mod unwrap;
 
+pub use follow::follow;
 pub use logs::LogOptions;
 
 use crate::read::{Error, ErrorKind, FindingKind, Reader, Stream};

@@ -24,6 +24,8 @@ pub struct Chunk {
     pub(super) segments: Vec<Range<usize>>,
     /// Whether the segments are the whole chunk, so that the header's offsets can be followed.
     pub(super) whole: bool,
+    /// When a growing chunk is followed, the events before this offset were handed out earlier.
+    pub(super) seen: usize,
     pub(super) pools: OnceLock<Box<[Index]>>,
     seals: Vec<Seal>,
     run: RecordingId,
@@ -51,7 +53,7 @@ impl Chunk {
         place: Place,
         journal: Journal,
     ) -> Self {
-        let Contents { header, types, segments, whole, seals } = contents;
+        let Contents { header, types, segments, whole, seen, seals } = contents;
         let rate = header.ticks_per_second;
         let ticks_per_ns = (rate != 1_000_000_000).then_some(rate as f64 / 1e9);
         let (pools, faults) = Default::default();
@@ -62,6 +64,7 @@ impl Chunk {
             types,
             segments,
             whole,
+            seen,
             pools,
             seals,
             run,

@@ -1,7 +1,7 @@
 //! Events, and the walk that finds them in a chunk.
 
 use super::chunk::Fault;
-use super::{Chunk, Object, Stack, Thread, cursor};
+use super::{Chunk, Error, ErrorKind, Object, Stack, Thread, cursor};
 use crate::wire::CHECKPOINT_RECORD;
 use std::ops::{Deref, Range};
 use std::{fmt, slice};
@@ -75,6 +75,12 @@ impl<'a> Event<'a> {
         self.fields.key_in(self.fields.layout.stack)
     }
 
+    /// An error about this event, with its file and offset.
+    pub(crate) fn error(&self, kind: ErrorKind, message: impl fmt::Display) -> Error {
+        let message = format_args!("{}: {message}", self.name());
+        Error { offset: Some(self.offset()), ..Error::new(self.chunk().file(), kind, message) }
+    }
+
     /// The whole record as it is stored: size, type id and fields.
     #[inline]
     pub fn record(&self) -> &'a [u8] {
@@ -123,10 +129,9 @@ impl<'a> Events<'a> {
         Self { chunk, rest: &[], segments, wanted }
     }
 
-    /// The event whose record starts `offset` bytes into the chunk.
-    #[allow(dead_code)]
+    /// The event whose [`Event::offset`] this is.
     pub(crate) fn at(chunk: &'a Chunk, offset: u64) -> Option<Event<'a>> {
-        let record = cursor::record_at(chunk.bytes(), offset)?;
+        let record = cursor::record_at(chunk.bytes(), offset.checked_sub(chunk.offset())?)?;
         let layout = chunk.types.by_id(record.type_id)?;
         Some(Event { fields: Object::new(chunk, layout, record.body, None), record: record.bytes })
     }
@@ -144,7 +149,8 @@ impl<'a> Iterator for Events<'a> {
                     chunk.fault(Fault::Record, self.rest);
                     self.rest = &[];
                 }
-                self.rest = &chunk.bytes()[self.segments.next()?.clone()];
+                let Range { start, end } = *self.segments.next()?;
+                self.rest = chunk.bytes().get(start.max(chunk.seen)..end).unwrap_or_default();
                 continue;
             };
             if record.type_id <= CHECKPOINT_RECORD {

@@ -2,7 +2,7 @@
 
 use super::{Chunk, Event};
 use crate::schema::metadata::Type;
-use crate::text::parse_duration;
+use crate::text::{nearest, parse_duration};
 use foldhash::HashMap;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
@@ -78,16 +78,37 @@ pub struct Filter {
 impl Filter {
     /// Whether events of this type may be wanted.
     pub fn allows(&self, ty: &Type) -> bool {
-        let simple_name = ty.name.rsplit('.').next().unwrap_or_default();
         let categories =
             ty.annotations.get("jdk.jfr.Category").into_iter().flat_map(|it| &it.values);
         (self.events.is_empty() && self.categories.is_empty())
             || any_matches(&self.events, &ty.name)
-            || any_matches(&self.events, simple_name)
+            || any_matches(&self.events, simple_name(ty))
             || categories.into_iter().any(|(_, name)| {
                 any_matches(&self.categories, name)
                     || (name.contains(' ') && self.categories.contains(&initials(name)))
             })
+    }
+
+    /// A sentence for each name or category that matches none of `types`, as a typo would.
+    pub fn unmatched<'a>(&self, types: impl Iterator<Item = &'a Type> + Clone) -> Vec<String> {
+        let events = types.filter(|ty| ty.is_event());
+        let matches_none = |only: Self| !events.clone().any(|ty| only.allows(ty));
+        let mut sentences = Vec::new();
+        for name in &self.events {
+            if matches_none(Self { events: vec![name.clone()], ..Self::default() }) {
+                let names = events.clone().flat_map(|ty| [&ty.name, simple_name(ty)]);
+                let hint = nearest(name, names).map(|word| format!("; did you mean `{word}`?"));
+                sentences
+                    .push(format!("no event type matches `{name}`{}", hint.unwrap_or_default()));
+            }
+        }
+        for name in &self.categories {
+            if matches_none(Self { categories: vec![name.clone()], ..Self::default() }) {
+                sentences
+                    .push(format!("no category matches `{name}`; `vmrec metadata` shows them"));
+            }
+        }
+        sentences
     }
 
     /// The wanted events of a chunk, in the order stored.
@@ -119,6 +140,10 @@ impl Filter {
                 || ids.any(|id| self.threads.contains(&id.to_string()))
         })
     }
+}
+
+fn simple_name(ty: &Type) -> &str {
+    ty.name.rsplit('.').next().unwrap_or_default()
 }
 
 fn any_matches(patterns: &[String], text: &str) -> bool {

@@ -25,6 +25,7 @@ pub(super) struct Contents {
     pub types: Arc<Types>,
     pub segments: Vec<Range<usize>>,
     pub whole: bool,
+    pub seen: usize,
     pub seals: Vec<Seal>,
 }
 
@@ -33,6 +34,21 @@ pub(super) struct Framed {
     pub len: usize,
     pub contents: Option<Contents>,
     pub findings: Vec<Finding>,
+}
+
+impl Framed {
+    /// Drops what concerns the first `seen` bytes, which an earlier look at the chunk has covered.
+    pub fn leave_out(&mut self, seen: usize, place: &Place) {
+        if seen == 0 {
+            return;
+        }
+        self.findings.retain(|finding| finding.bytes.end > place.offset + seen as u64);
+        self.contents.take_if(|contents| {
+            contents.seen = seen;
+            contents.seals.retain(|seal| seal.header.size > seen as u64);
+            contents.segments.last().is_none_or(|segment| segment.end <= seen)
+        });
+    }
 }
 
 #[derive(Default)]
@@ -85,7 +101,7 @@ impl Framer {
         }
         self.doubt_until = doubt_before;
         let segments = vec![Range { start: HEADER, end: len }];
-        let contents = Contents { header, types, segments, whole: true, seals };
+        let contents = Contents { header, types, segments, whole: true, seen: 0, seals };
         Some(Framed { len, contents: Some(contents), findings: Vec::new() })
     }
 
@@ -130,7 +146,7 @@ impl Framer {
             return None;
         };
         let seals = flushes.iter().map(|flush| flush.seal).collect();
-        Some(Contents { header, types, segments, whole: false, seals })
+        Some(Contents { header, types, segments, whole: false, seen: 0, seals })
     }
 
     fn salvage_unsealed(
@@ -196,7 +212,7 @@ impl Framer {
             ..place.finding(kind, at..chunk.len(), format_args!("{cause}; {remedy}"))
         });
         let types = types.ok().filter(|_| !sealed)?;
-        Some(Contents { header, types, segments, whole: false, seals: Vec::new() })
+        Some(Contents { header, types, segments, whole: false, seen: 0, seals: Vec::new() })
     }
 
     /// Each metadata record repeats the types of those before it, so the last one is enough.
@@ -228,7 +244,7 @@ impl Framer {
     }
 }
 
-pub(super) fn plausible_header(bytes: &[u8]) -> Option<ChunkHeader> {
+pub(crate) fn plausible_header(bytes: &[u8]) -> Option<ChunkHeader> {
     ChunkHeader::from_bytes(bytes.first_chunk()?).filter(|header| {
         matches!(header.major, 1 | 2) && header.ticks_per_second > 0 && header.size >= HEADER as u64
     })

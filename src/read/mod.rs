@@ -9,6 +9,7 @@
 mod buffer;
 mod chunk;
 mod cursor;
+mod deserialize;
 mod event;
 mod filter;
 mod frame;
@@ -28,8 +29,10 @@ mod value;
 pub use chunk::Chunk;
 pub use event::{Event, Events};
 pub use filter::{Filter, TimeBound, TimeRange};
+pub(crate) use frame::plausible_header;
 pub use object::{Array, FieldHandle, Fields, Object};
 pub use pool::{Entry, Pool, Reference};
+pub(crate) use reader::Growth;
 pub use reader::{Reader, Stream};
 pub use report::{Error, ErrorKind, Finding, FindingKind, Report, Verdict};
 pub use stack::{Class, Frame, Method, Stack, Thread};

@@ -24,13 +24,36 @@ impl Stream {
     }
 }
 
+/// A chunk that has grown while it is followed.
+pub(crate) struct Growth {
+    pub file: String,
+    /// Where the chunk starts in its file.
+    pub offset: u64,
+    /// All of it so far.
+    pub bytes: Vec<u8>,
+    /// How long it was the time before.
+    pub seen: usize,
+}
+
+enum Part {
+    Stream(Stream),
+    Growth(Growth),
+}
+
+struct Current {
+    file: Arc<str>,
+    buffer: Buffer,
+    /// What lies before this offset was handed out earlier.
+    seen_until: u64,
+}
+
 /// An iterator over the chunks of one or more streams of JFR.
 ///
 /// Damage does not end it: it skips as little as it can, and says so in [`Self::report`].
 /// It yields an error for a stream that is not JFR, and at the end if nothing could be read.
 pub struct Reader {
-    streams: Box<dyn Iterator<Item = Result<Stream, Error>> + Send>,
-    current: Option<(Arc<str>, Buffer)>,
+    parts: Box<dyn Iterator<Item = Result<Part, Error>> + Send>,
+    current: Option<Current>,
     framer: Framer,
     runs: Runs,
     spares: Spares,
@@ -47,8 +70,19 @@ impl Reader {
     pub fn new(
         streams: impl IntoIterator<Item = Result<Stream, Error>, IntoIter: Send + 'static>,
     ) -> Self {
+        Self::of_parts(streams.into_iter().map(|stream| stream.map(Part::Stream)))
+    }
+
+    /// Yields a chunk for each step of growth, with only the events that are new.
+    pub(crate) fn following(
+        steps: impl Iterator<Item = Result<Growth, Error>> + Send + 'static,
+    ) -> Self {
+        Self::of_parts(steps.map(|step| step.map(Part::Growth)))
+    }
+
+    fn of_parts(parts: impl Iterator<Item = Result<Part, Error>> + Send + 'static) -> Self {
         Self {
-            streams: Box::new(streams.into_iter()),
+            parts: Box::new(parts),
             current: None,
             framer: Framer::default(),
             runs: Runs::default(),
@@ -115,9 +149,12 @@ impl Reader {
 
     fn advance(&mut self) -> Result<Option<Chunk>, Error> {
         while !self.ended {
-            let Some((file, buffer)) = &mut self.current else {
-                match self.streams.next() {
-                    Some(stream) => self.open(stream?)?,
+            let Some(Current { file, buffer, seen_until }) = &mut self.current else {
+                match self.parts.next().transpose()? {
+                    Some(Part::Stream(stream)) => self.open(stream, 0, 0)?,
+                    Some(Part::Growth(Growth { file, offset, bytes, seen })) => {
+                        self.open(Stream::new(file, io::Cursor::new(bytes)), offset, seen)?
+                    }
                     None => self.finish()?,
                 }
                 continue;
@@ -131,7 +168,8 @@ impl Reader {
                 self.current = None;
                 continue;
             }
-            let framed = self.framer.next(buffer, &place);
+            let mut framed = self.framer.next(buffer, &place);
+            framed.leave_out(seen_until.saturating_sub(place.offset) as usize, &place);
             let bytes = buffer.take(framed.len);
             if let Some(chunk) = self.admit(bytes, framed, place) {
                 return Ok(Some(chunk));
@@ -140,7 +178,7 @@ impl Reader {
         Ok(None)
     }
 
-    fn open(&mut self, stream: Stream) -> Result<(), Error> {
+    fn open(&mut self, stream: Stream, offset: u64, seen: usize) -> Result<(), Error> {
         let mut buffer = Buffer::new(stream.bytes, self.spares.clone());
         if let Some((kind, message)) = refusal(buffer.fill(ChunkHeader::LEN)) {
             return Err(match &buffer.error {
@@ -149,7 +187,9 @@ impl Reader {
             });
         }
         self.framer.doubt_until = 0;
-        self.current = Some((stream.name.into(), buffer));
+        buffer.offset = offset;
+        self.current =
+            Some(Current { file: stream.name.into(), buffer, seen_until: offset + seen as u64 });
         Ok(())
     }
 
@@ -162,10 +202,10 @@ impl Reader {
         }
         let contents = contents?;
         let mut report = self.journal.lock();
-        report.chunks += 1;
+        report.chunks += u64::from(contents.seen == 0);
         report.verified_flushes += contents.seals.len() as u64;
         if contents.seals.is_empty() {
-            report.unsealed_chunks += 1;
+            report.unsealed_chunks += u64::from(contents.seen == 0);
             report.verdict = report.verdict.max(Verdict::Unverified);
         }
         self.start_ns.get_or_insert(contents.header.start_unix_ns);

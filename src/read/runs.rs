@@ -59,8 +59,13 @@ impl Runs {
     fn infer(&mut self, contents: &Contents) -> RecordingId {
         let (header, types) = (contents.header, &contents.types);
         let string_id = types.string.map(|index| types.metadata.types[index as usize].id);
+        let grew = |before: &ChunkHeader| {
+            contents.seen > 0 && before.start_unix_ns == header.start_unix_ns
+        };
         let nearest = (self.inferred.iter().enumerate())
-            .filter(|(_, (before, id, _))| *id == string_id && continues(before, &header))
+            .filter(|(_, (before, id, _))| {
+                *id == string_id && (grew(before) || continues(before, &header))
+            })
             .min_by_key(|(_, (before, ..))| end_ns(before).abs_diff(header.start_unix_ns))
             .map(|(index, _)| index);
         let run = match nearest.and_then(|index| self.inferred.remove(index)) {

@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 use vmrec::input::{Options, Progress};
-use vmrec::read::{Reader, Report, TimeBound, TimeRange, Verdict};
+use vmrec::read::{Filter, Reader, Report, TimeBound, TimeRange, Verdict};
 
 /// How many findings are told. A file of noise has thousands.
 const FINDINGS_TOLD: usize = 20;
@@ -85,7 +85,6 @@ fn show(progress: &Progress, done: &mpsc::Receiver<()>) {
 }
 
 #[derive(clap::Args)]
-#[allow(dead_code)]
 pub struct TimeArgs {
     /// Start here: an offset into the recording (1.5s) or a date (2026-03-01T12:00:00Z)
     #[arg(long, value_name = "TIME")]
@@ -95,7 +94,6 @@ pub struct TimeArgs {
     to: Option<TimeBound>,
 }
 
-#[allow(dead_code)]
 impl TimeArgs {
     /// Resolve it with `Reader::start_ns`.
     pub fn range(&self) -> anyhow::Result<TimeRange> {
@@ -108,5 +106,21 @@ impl TimeArgs {
             }
             (from, to) => Ok(TimeRange { from, to }),
         }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TypeArgs {
+    /// Only these event types, with or without their package; * and ? are wildcards
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    events: Vec<String>,
+    /// Only the types in these categories, such as GC
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    categories: Vec<String>,
+}
+
+impl TypeArgs {
+    pub fn filter(self) -> Filter {
+        Filter { events: self.events, categories: self.categories, ..Filter::default() }
     }
 }

@@ -1,5 +1,13 @@
 //! Events, types and counts, as the JDK's `jfr` tool shows them.
 
+mod java;
+mod json;
+mod page;
+mod printer;
 mod summary;
+mod text;
+mod types;
 
+pub use printer::{Format, PrintError, PrintOptions, Printer};
 pub use summary::{Summary, TypeTotal};
+pub use types::TypeList;
