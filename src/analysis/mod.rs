@@ -1,3 +1,47 @@
-//! Pure functions from a timeline to answers.
+//! What a [timeline](crate::timeline) means: pauses, hitches, blame, call trees, budgets and diffs.
+//!
+//! Each analysis is a pure function, called `of`, whose result is plain data. It serialises as the
+//! command's `--json`, and [`report::text`](crate::report::text) shows it to people.
+//!
+//! ```no_run
+//! use vmrec::analysis::{Pauses, Selection, Sliding};
+//! use vmrec::timeline::{Load, Timeline};
+//!
+//! let timeline = Timeline::open("run.jfr", &Load::pauses())?;
+//! for hitch in Pauses::of(&timeline, &Selection::default(), Sliding::default())?.hitches {
+//!     println!("{} ns, mostly {}", hitch.paused_ns, hitch.cause.kind);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod caveats;
+mod check;
+mod diff;
+mod distribution;
+mod error;
+mod fleet;
 pub mod gc;
+mod hitches;
+pub mod limits;
+mod mmu;
+mod parts;
+mod pauses;
+mod split;
+mod tree;
+mod view;
+mod why;
+
+pub use caveats::{Caveats, RunGap};
+pub use check::{Amount, Budgets, Check, Checked, Verdict};
+pub use check::{Limit, MissedLimit, MmuLimit, Percent, PercentileLimit};
+pub use diff::{Change, Diff, Profile, Trend};
+pub use distribution::{Distribution, Spread};
+pub use error::Error;
+pub use fleet::{Fleet, Member, Tally};
+pub use hitches::{Hitch, Sliding};
+pub use mmu::{Mmu, MmuWindow};
+pub use parts::{Cause, Part};
+pub use pauses::{KindPauses, Pauses, RunPauses, ThreadPauses, Totals};
+pub use tree::{During, Grouping, Node, Shape, Source, Tree, TreeOptions, Unit};
+pub use view::{Selection, View};
+pub use why::{Missed, RankedCause, Why};

@@ -17,7 +17,7 @@ mod tests;
 mod union;
 
 pub use slide::{Excess, Window};
-pub use union::Paused;
+pub use union::{Paused, Union};
 
 /// Time in which a program was paused: all of it, or a part that is taken to be evenly spread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -21,6 +21,55 @@ struct Piece {
     before: i64,
 }
 
+/// Turns stretches, in order of their starts, into disjoint pieces, and keeps only their total.
+#[derive(Clone, Debug, Default)]
+pub struct Union {
+    /// The end of the last piece.
+    end: i64,
+    total: i64,
+    /// What the bursts so far hold beyond it.
+    pending: Stretch,
+}
+
+impl Union {
+    /// Takes a stretch, and passes the pieces that are now certain to `piece`.
+    #[inline]
+    pub fn add(&mut self, stretch: Stretch, mut piece: impl FnMut(Stretch)) {
+        let mut stretch = Stretch::burst(stretch.start, stretch.end, stretch.paused);
+        if self.pending.paused > 0 {
+            let head = self.pending.take_before(stretch.start);
+            self.emit(head, &mut piece);
+        }
+        if stretch.is_solid() {
+            self.emit(stretch, piece);
+            self.pending.take_before(stretch.end);
+            return;
+        }
+        stretch.take_before(self.end);
+        let pending = self.pending;
+        if pending.paused > 0 {
+            let paused = pending.paused.saturating_add(stretch.paused);
+            stretch = Stretch::burst(pending.start, pending.end.max(stretch.end), paused);
+        }
+        self.pending = stretch;
+    }
+
+    /// Passes the last piece on, and returns the paused time in all of them.
+    pub fn finish(mut self, piece: impl FnMut(Stretch)) -> i64 {
+        self.emit(self.pending, piece);
+        self.total
+    }
+
+    #[inline]
+    fn emit(&mut self, mut stretch: Stretch, mut piece: impl FnMut(Stretch)) {
+        stretch.take_before(self.end);
+        if stretch.paused > 0 {
+            (self.end, self.total) = (stretch.end, self.total + stretch.paused);
+            piece(stretch);
+        }
+    }
+}
+
 impl FromIterator<Stretch> for Paused {
     fn from_iter<I: IntoIterator<Item = Stretch>>(stretches: I) -> Self {
         let mut stretches: Vec<_> = stretches.into_iter().collect();
@@ -32,40 +81,15 @@ impl FromIterator<Stretch> for Paused {
 impl Paused {
     /// The union of stretches that are in order of their starts. For any other order, `collect`.
     pub fn from_sorted(stretches: impl IntoIterator<Item = Stretch>) -> Self {
-        let mut union = Self::default();
-        // What the bursts so far hold beyond the last piece.
-        let mut pending = Stretch::default();
-        for stretch in stretches {
-            let mut stretch = Stretch::burst(stretch.start, stretch.end, stretch.paused);
-            if pending.paused > 0 {
-                union.append(pending.take_before(stretch.start));
-            }
-            if stretch.is_solid() {
-                union.append(stretch);
-                pending.take_before(stretch.end);
-                continue;
-            }
-            stretch.take_before(union.end());
-            if pending.paused > 0 {
-                let paused = pending.paused.saturating_add(stretch.paused);
-                stretch = Stretch::burst(pending.start, pending.end.max(stretch.end), paused);
-            }
-            pending = stretch;
-        }
-        union.append(pending);
-        union
-    }
-
-    fn end(&self) -> i64 {
-        self.pieces.last().map_or(0, |piece| piece.end)
-    }
-
-    fn append(&mut self, mut stretch: Stretch) {
-        stretch.take_before(self.end());
-        if stretch.paused > 0 {
-            self.pieces.push(Piece { start: stretch.start, end: stretch.end, before: self.total });
-            self.total += stretch.paused;
-        }
+        let (mut pieces, mut before) = (Vec::new(), 0);
+        let mut keep = |Stretch { start, end, paused }| {
+            pieces.push(Piece { start, end, before });
+            before += paused;
+        };
+        let mut union = Union::default();
+        stretches.into_iter().for_each(|stretch| union.add(stretch, &mut keep));
+        let total = union.finish(keep);
+        Self { pieces, total }
     }
 
     /// All the paused time.

@@ -1,0 +1,141 @@
+//! The pauses that one thread felt: the world's and its own.
+
+use super::distribution::Counter;
+use super::limits::MAX_REVISITS;
+use super::{Distribution, Error};
+use crate::schema::Scope;
+use crate::text::nearest;
+use crate::timeline::{Run, Span, Symbols, ThreadId};
+use crate::window::Paused;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// Which pauses count.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Selection {
+    /// Only these kinds; all if there are none.
+    pub kinds: Vec<String>,
+    /// Only the thread with this name or id; else the worst.
+    pub thread: Option<String>,
+}
+
+/// For each thread, whether it is the one wanted.
+pub(super) fn pick_threads(symbols: &Symbols, wanted: Option<&str>) -> Result<Vec<bool>, Error> {
+    let picked: Vec<bool> =
+        symbols.threads().map(|id| wanted.is_none_or(|name| symbols[id].matches(name))).collect();
+    match wanted {
+        Some(wanted) if !picked.contains(&true) => {
+            let names = symbols.threads().map(|id| symbols[id].name.as_str());
+            let nearest = nearest(wanted, names).map(str::to_owned);
+            Err(Error::UnknownThread { wanted: wanted.to_owned(), nearest })
+        }
+        _ => Ok(picked),
+    }
+}
+
+/// The pauses that one thread of one run felt.
+#[derive(Clone, Debug)]
+pub struct View<'a> {
+    /// The run.
+    pub run: &'a Run,
+    /// The thread; `None` where only the world's pauses count, so that all threads felt the same.
+    pub thread: Option<ThreadId>,
+    /// Places in `run.pauses`.
+    world: Arc<Vec<u32>>,
+    own: Vec<u32>,
+}
+
+impl<'a> View<'a> {
+    /// A view for each selected thread that has pauses of its own, or else one for all threads.
+    pub fn all(symbols: &Symbols, run: &'a Run, selection: &Selection) -> Result<Vec<Self>, Error> {
+        let picked = pick_threads(symbols, selection.thread.as_deref())?;
+        let scope = |label| {
+            let kind = symbols.kind_of(label);
+            let counts = selection.kinds.is_empty() || selection.kinds.iter().any(|k| k == kind);
+            counts.then_some(symbols[label].scope)
+        };
+        let scopes: Vec<_> = symbols.labels().map(scope).collect();
+        let mut world = Vec::new();
+        let mut own: BTreeMap<ThreadId, Vec<u32>> = BTreeMap::new();
+        for (span, index) in run.pauses.iter().zip(0..) {
+            match scopes[span.label.index()] {
+                Some(Scope::World) => world.push(index),
+                Some(Scope::Thread) if picked[span.thread.index()] => {
+                    own.entry(span.thread).or_default().push(index);
+                }
+                _ => {}
+            }
+        }
+        if own.len().saturating_sub(1) as u64 * world.len() as u64 > MAX_REVISITS {
+            return Err(Error::TooEntangled);
+        }
+        let world = Arc::new(world);
+        let view = |thread, own| Self { run, thread, world: world.clone(), own };
+        if own.is_empty() {
+            return Ok(vec![view(None, Vec::new())]);
+        }
+        Ok(own.into_iter().map(|(thread, own)| view(Some(thread), own)).collect())
+    }
+
+    /// Its pauses and bursts, in order.
+    pub fn spans(&self) -> impl Iterator<Item = &'a Span> {
+        let (mut world, mut own) = (self.world.as_slice(), self.own.as_slice());
+        std::iter::from_fn(move || {
+            let is_own =
+                own.first().is_some_and(|own| world.first().is_none_or(|world| own < world));
+            let index = if is_own { own.split_off_first() } else { world.split_off_first() };
+            Some(&self.run.pauses[*index? as usize])
+        })
+    }
+
+    /// Whether it has no pauses.
+    pub fn is_empty(&self) -> bool {
+        self.world.is_empty() && self.own.is_empty()
+    }
+
+    /// Their union.
+    pub fn paused(&self) -> Paused {
+        Paused::from_sorted(self.spans().map(|span| self.run.stretch(span)))
+    }
+
+    /// The lengths of the outermost pauses.
+    pub fn lengths(&self) -> Distribution {
+        let mut outermost = Outermost::default();
+        self.spans().for_each(|span| outermost.add(self.run, span));
+        outermost.finish()
+    }
+
+    pub(super) fn thread_name(&self, symbols: &Symbols) -> Option<String> {
+        self.thread.map(|thread| symbols[thread].name.clone())
+    }
+}
+
+/// Counts pauses as they were felt: those that overlap are one, and a burst is its steps.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Outermost {
+    lengths: Counter,
+    open: Option<(i64, i64)>,
+}
+
+impl Outermost {
+    #[inline]
+    pub fn add(&mut self, run: &Run, span: &Span) {
+        match &mut self.open {
+            Some((_, end)) if span.is_burst() && span.end <= *end => {}
+            _ if span.is_burst() => self.lengths.add_steps(run.steps(span)),
+            Some((_, end)) if span.start < *end => *end = span.end.max(*end),
+            open => {
+                if let Some((start, end)) = open.replace((span.start, span.end)) {
+                    self.lengths.add(end - start, 1);
+                }
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Distribution {
+        if let Some((start, end)) = self.open {
+            self.lengths.add(end - start, 1);
+        }
+        self.lengths.finish()
+    }
+}

@@ -1,0 +1,235 @@
+//! Why each frame was late.
+
+mod blame;
+
+use super::hitches::{self, Gaps};
+use super::mmu::obstacle;
+use super::pauses::worst_thread;
+use super::view::pick_threads;
+use super::{Cause, Caveats, Distribution, Error, Hitch, Part, Selection, Sliding};
+use crate::schema::Role;
+use crate::timeline::{Frame, Gap, Run, Symbols, Timeline};
+use crate::window::scale;
+use blame::Accountant;
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// The roles of the events that blame rests on.
+const ROLES: &[Role] = &[Role::Pause, Role::Burst, Role::Frame, Role::HostCall, Role::Sample];
+
+/// The late frames of a recording and their causes. Without frames, its hitches stand in.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Why {
+    /// The number of frames.
+    pub frames: u64,
+    /// How many of them had a budget.
+    pub frames_with_budget: u64,
+    /// Their budget, if all had the same.
+    pub budget_ns: Option<i64>,
+    /// How long they took.
+    #[serde(rename = "percentiles")]
+    pub durations: Distribution,
+    /// The window whose hitches stand in for frames, if there are no frames.
+    #[serde(flatten)]
+    pub sliding: Option<Sliding>,
+    /// The late frames or the hitches, in order of run and time.
+    pub missed: Vec<Missed>,
+    /// Their causes, the costliest first.
+    pub causes: Vec<RankedCause>,
+    /// What limits this.
+    #[serde(flatten)]
+    pub caveats: Caveats,
+    /// The longest frame in each of up to [`Why::SLICES`] equal groups, and whether any was late.
+    #[serde(skip)]
+    pub outline: Vec<(i64, bool)>,
+}
+
+/// A late frame, or a hitch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Missed {
+    /// The frame's number, or the hitch's from 1.
+    pub frame: u64,
+    /// The run that it is in, by its place in the timeline.
+    pub run: usize,
+    /// The thread that ran it; `None` for a hitch that all threads felt.
+    pub thread: Option<String>,
+    /// When it began.
+    pub start_ns: i64,
+    /// How long the frame took, or the paused time in the hitch.
+    pub duration_ns: i64,
+    /// The frame's budget, or the window's threshold.
+    pub budget_ns: i64,
+    /// What is to blame.
+    pub cause: Cause,
+    /// Exclusive parts that add up to the duration, largest first.
+    pub parts: Vec<Part>,
+    /// Whether events may be missing from it.
+    pub spans_gap: bool,
+}
+
+/// All that one cause did in a recording.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct RankedCause {
+    /// The kind of time.
+    pub kind: String,
+    /// The phase, chunk or host call.
+    pub name: Option<String>,
+    /// The guest function.
+    pub function: Option<String>,
+    /// The frames that it made late.
+    pub frames: u64,
+    /// The time by which they were late, added up.
+    pub over_budget_ns: i64,
+    /// The longest of them.
+    pub worst_frame: u64,
+    /// How long that one took.
+    pub worst_ns: i64,
+}
+
+impl Why {
+    /// The greatest length of an [outline](Self::outline).
+    pub const SLICES: usize = 64;
+
+    /// Explains the late frames of one thread or of all. `sliding` matters only without frames.
+    pub fn of(timeline: &Timeline, thread: Option<&str>, sliding: Sliding) -> Result<Self, Error> {
+        let symbols = &timeline.symbols;
+        let picked = pick_threads(symbols, thread)?;
+        let frames = || {
+            let frames = timeline.runs.iter().flat_map(|run| &run.frames);
+            frames.filter(|frame| picked[frame.thread.index()])
+        };
+        let has_frames = timeline.runs.iter().any(|run| !run.frames.is_empty());
+        let late = || -> Result<Vec<Missed>, Error> {
+            let runs = timeline.runs.iter().enumerate();
+            let missed = runs.map(|(index, run)| late_frames(symbols, run, index, &picked));
+            Ok(missed.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+        };
+        let (missed, durations) = rayon::join(
+            || if has_frames { late() } else { hitches_as_frames(timeline, thread, sliding) },
+            || frames().map(Frame::duration).collect::<Distribution>(),
+        );
+        let missed = missed?;
+        let count = durations.count();
+        let budget = frames().next().map(|frame| frame.budget);
+        let (mut with_budget, mut same_budget) = (0, true);
+        let mut outline = vec![(0, false); Self::SLICES.min(count as usize)];
+        for (place, frame) in (0..).zip(frames()) {
+            with_budget += u64::from(frame.budget > 0);
+            same_budget &= Some(frame.budget) == budget;
+            let slice = scale(outline.len() as i64, place, count as i64) as usize;
+            let (longest, is_late) = outline[slice];
+            outline[slice] = (frame.duration().max(longest), is_late || frame.is_late());
+        }
+        Ok(Self {
+            frames: count,
+            frames_with_budget: with_budget,
+            budget_ns: budget.filter(|&budget| same_budget && budget > 0),
+            durations,
+            sliding: (!has_frames).then_some(sliding),
+            causes: rank(&missed),
+            missed,
+            caveats: Caveats::of(timeline, if has_frames { ROLES } else { Gap::PAUSES }),
+            outline,
+        })
+    }
+}
+
+fn late_frames(
+    symbols: &Symbols,
+    run: &Run,
+    index: usize,
+    picked: &[bool],
+) -> Result<Vec<Missed>, Error> {
+    let frames = |late| {
+        run.frames.iter().filter(move |it| it.is_late() == late && picked[it.thread.index()])
+    };
+    if frames(true).next().is_none() {
+        return Ok(Vec::new());
+    }
+    let usual = Accountant::new(symbols, run).medians(symbols.kinds().len(), frames(false))?;
+    let gaps = Gaps::new(&run.gaps, ROLES);
+    let mut accountant = Accountant::new(symbols, run);
+    let explain = |frame: &Frame| {
+        let ledger = accountant.ledger(frame)?;
+        Ok(Missed {
+            frame: frame.number,
+            run: index,
+            thread: Some(symbols[frame.thread].name.clone()),
+            start_ns: frame.start,
+            duration_ns: frame.duration(),
+            budget_ns: frame.budget,
+            cause: ledger.cause(symbols, &usual),
+            parts: ledger.parts(symbols),
+            spans_gap: gaps.touch(&(frame.start..frame.end)),
+        })
+    };
+    frames(true).map(explain).collect()
+}
+
+fn hitches_as_frames(
+    timeline: &Timeline,
+    thread: Option<&str>,
+    sliding: Sliding,
+) -> Result<Vec<Missed>, Error> {
+    let obstacles: Option<Vec<_>> = timeline.runs.iter().map(obstacle).collect();
+    if let Some(obstacles) = obstacles {
+        let why = obstacles.first().unwrap_or(&"the recording is empty");
+        return Err(Error::NoData(format!("there are no frames or hitches to explain: {why}")));
+    }
+    let symbols = &timeline.symbols;
+    let selection = Selection { thread: thread.map(str::to_owned), ..Selection::default() };
+    let mut missed = Vec::new();
+    for (index, run) in timeline.runs.iter().enumerate().filter(|(_, run)| obstacle(run).is_none())
+    {
+        let (view, _) = worst_thread(symbols, run, &selection, sliding)?;
+        let excesses =
+            view.paused().excesses(sliding.window_ns, sliding.threshold_ns, 0..run.duration);
+        for hitch in hitches::explain(symbols, &view, index, sliding, &excesses)? {
+            let Hitch { start_ns, paused_ns, parts, cause, spans_gap, .. } = hitch;
+            missed.push(Missed {
+                frame: missed.len() as u64 + 1,
+                run: index,
+                thread: view.thread_name(symbols),
+                start_ns,
+                duration_ns: paused_ns,
+                budget_ns: sliding.threshold_ns,
+                cause,
+                parts,
+                spans_gap,
+            });
+        }
+    }
+    Ok(missed)
+}
+
+fn rank(missed: &[Missed]) -> Vec<RankedCause> {
+    let mut causes = BTreeMap::new();
+    for late in missed {
+        let Cause { kind, name, function, .. } = &late.cause;
+        let ranked = causes.entry((kind, name, function)).or_insert_with(|| RankedCause {
+            kind: kind.clone(),
+            name: name.clone(),
+            function: function.clone(),
+            frames: 0,
+            over_budget_ns: 0,
+            worst_frame: 0,
+            worst_ns: -1,
+        });
+        ranked.frames += 1;
+        ranked.over_budget_ns = ranked.over_budget_ns.saturating_add(late.over_budget());
+        if late.duration_ns > ranked.worst_ns {
+            (ranked.worst_frame, ranked.worst_ns) = (late.frame, late.duration_ns);
+        }
+    }
+    let mut causes: Vec<_> = causes.into_values().collect();
+    causes.sort_by_key(|cause| Reverse(cause.over_budget_ns));
+    causes
+}
+
+impl Missed {
+    /// The time by which it was late.
+    pub fn over_budget(&self) -> i64 {
+        (self.duration_ns - self.budget_ns).max(0)
+    }
+}

@@ -1,0 +1,198 @@
+//! Joins the parts of each run, and puts them on the run's own clock.
+
+use super::Load;
+use super::part::{Draft, Part, UNNUMBERED};
+use super::safepoints::{self, Mark};
+use crate::read::{Error, ErrorKind, FindingKind, Report, Verdict};
+use crate::text::nearest;
+use crate::timeline::limits::{EARLIEST, LATEST};
+use crate::timeline::{Call, Frame, Gap, HostCall, LabelId, Notice, NoticeCode, Run, Sample, Span};
+use crate::timeline::{StackId, Symbols, ThreadId, Timeline};
+use crate::wire::RecordingId;
+use foldhash::HashMap;
+use std::ops::Range;
+
+/// The time between samples where a recording does not say: HotSpot's default.
+const USUAL_PERIOD: i64 = 20_000_000;
+
+#[derive(Default)]
+pub struct Joined {
+    symbols: Symbols,
+    /// Each run, with the time that its chunks cover.
+    runs: Vec<(Draft, Range<i64>)>,
+    places: HashMap<RecordingId, usize>,
+    /// By run and ids, for a thread may change its name.
+    threads: HashMap<(usize, i64, i64), ThreadId>,
+    has_frame_event: bool,
+    /// A file that lacks the frame event, and the types that it has.
+    lacking: Option<(String, Vec<String>)>,
+}
+
+/// For each id of a part, the timeline's.
+struct Renaming {
+    labels: Vec<LabelId>,
+    threads: Vec<ThreadId>,
+    stacks: Vec<StackId>,
+}
+
+impl Renaming {
+    #[inline]
+    fn span(&self, span: Span) -> Span {
+        let (label, thread) = (self.labels[span.label.index()], self.threads[span.thread.index()]);
+        Span { label, thread, stack: self.stacks[span.stack.index()], ..span }
+    }
+
+    fn sample(&self, sample: Sample) -> Sample {
+        let (thread, stack) =
+            (self.threads[sample.thread.index()], self.stacks[sample.stack.index()]);
+        Sample { thread, stack, ..sample }
+    }
+}
+
+impl Joined {
+    pub fn add(&mut self, part: Part) {
+        let place = *self.places.entry(part.recording).or_insert(self.runs.len());
+        if place == self.runs.len() {
+            let run = Run { id: part.recording.to_string(), ..Run::default() };
+            self.runs.push((Draft { run, ..Draft::default() }, part.time.clone()));
+        }
+        match part.other_types {
+            Some(types) => self.lacking = Some((part.file, types)),
+            None => self.has_frame_event = true,
+        }
+        let ids = self.rename(place, &part.symbols);
+        let (draft, time) = &mut self.runs[place];
+        *time = time.start.min(part.time.start)..time.end.max(part.time.end);
+        draft.period_setting = part.draft.period_setting.or(draft.period_setting);
+        draft.is_unweighted |= part.draft.is_unweighted;
+        let marks = part.draft.safepoints.into_iter();
+        draft.safepoints.extend(marks.map(|mark| Mark { span: ids.span(mark.span), ..mark }));
+
+        let (run, new) = (&mut draft.run, part.draft.run);
+        let earlier_bursts = run.bursts.len() as u32;
+        run.pauses.extend(new.pauses.into_iter().map(|span| Span {
+            burst: if span.is_burst() { span.burst + earlier_bursts } else { 0 },
+            ..ids.span(span)
+        }));
+        run.bursts.extend(new.bursts);
+        run.phases.extend(new.phases.into_iter().map(|span| ids.span(span)));
+        run.concurrent.extend(new.concurrent.into_iter().map(|span| ids.span(span)));
+        run.host_calls.extend(
+            new.host_calls.into_iter().map(|it| HostCall { span: ids.span(it.span), ..it }),
+        );
+        run.frames.extend(
+            new.frames.into_iter().map(|it| Frame { thread: ids.threads[it.thread.index()], ..it }),
+        );
+        run.samples.extend(new.samples.into_iter().map(|sample| ids.sample(sample)));
+        run.allocations.extend(new.allocations.into_iter().map(|sample| ids.sample(sample)));
+        run.heap.extend(new.heap);
+        run.gaps.extend(new.gaps);
+        run.notices.extend(new.notices);
+        run.labels.extend(new.labels);
+    }
+
+    fn rename(&mut self, run: usize, from: &Symbols) -> Renaming {
+        let to = &mut self.symbols;
+        let labels = from
+            .labels()
+            .map(|id| to.label(from.kind_of(id), &from[id].name, from[id].scope))
+            .collect();
+        let mut threads = vec![ThreadId::default()];
+        for thread in from.threads().skip(1).map(|id| &from[id]) {
+            let mut add = || to.thread(thread.clone());
+            threads.push(match (thread.id, thread.os_id) {
+                (0, 0) => add(),
+                (id, os_id) => *self.threads.entry((run, id, os_id)).or_insert_with(add),
+            });
+        }
+        let functions: Vec<_> = from.functions().map(|id| to.function(from[id].clone())).collect();
+        let mut stacks = vec![StackId::EMPTY];
+        for Call { caller, function, line } in from.stacks().skip(1).map(|id| from[id]) {
+            let (caller, function) = (stacks[caller.index()], functions[function.index()]);
+            stacks.push(to.stack(Call { caller, function, line }));
+        }
+        Renaming { labels, threads, stacks }
+    }
+
+    pub fn finish(mut self, report: &Report, load: &Load) -> Result<Timeline, Error> {
+        if let (Some(wanted), Some((file, types)), false) =
+            (&load.frame_event, &self.lacking, self.has_frame_event)
+        {
+            let names = types.iter().filter_map(|name| name.rsplit('.').next());
+            let hint = nearest(wanted.rsplit('.').next().unwrap_or_default(), names)
+                .map_or("`vmrec summary` lists them".into(), |near| {
+                    format!("did you mean `{near}`?")
+                });
+            return Err(Error::new(
+                file,
+                ErrorKind::Mismatch,
+                format!("no event is called `{wanted}`; {hint}"),
+            ));
+        }
+        let mut findings = Vec::new();
+        for finding in &report.findings {
+            let is_damage = finding.kind == FindingKind::Damage;
+            let code = if is_damage { NoticeCode::Incomplete } else { NoticeCode::Info };
+            findings.push(Notice { code, message: finding.to_string() });
+            let place = finding.run.and_then(|run| self.places.get(&run));
+            if let (Some(&place), Some(Range { start, end })) = (place, finding.lost.clone())
+                && finding.kind != FindingKind::Unfinished
+            {
+                let (lost_type, reason) = (String::new(), finding.message.clone());
+                self.runs[place].0.run.gaps.push(Gap {
+                    start,
+                    end: end.max(start),
+                    lost_type,
+                    reason,
+                    role: None,
+                });
+            }
+        }
+        if report.unlisted > 0 {
+            let is_damaged = report.verdict == Verdict::Damaged;
+            let code = if is_damaged { NoticeCode::Incomplete } else { NoticeCode::Info };
+            findings.push(Notice {
+                code,
+                message: format!("there are {} more findings", report.unlisted),
+            });
+        }
+        let runs = self.runs.into_iter().map(|(draft, time)| finish_run(draft, time)).collect();
+        Ok(Timeline { runs, symbols: self.symbols, findings })
+    }
+}
+
+fn finish_run(draft: Draft, chunks: Range<i64>) -> Run {
+    let Draft { mut run, mut safepoints, period_setting, is_unweighted } = draft;
+    run.pauses.extend(safepoints::join(&mut safepoints));
+    drop(safepoints);
+
+    // Only pauses stretch a run, so that its clock is the same whatever else is loaded.
+    let widen = |time: Range<i64>, span: &Span| time.start.min(span.start)..time.end.max(span.end);
+    let time = run.pauses.iter().fold(chunks, widen);
+    let shift = |at: &mut i64| *at = at.saturating_sub(time.start).clamp(EARLIEST, LATEST);
+    (run.start_unix_ns, run.duration) = (time.start, time.end);
+    shift(&mut run.duration);
+    let calls = run.host_calls.iter_mut().map(|call| &mut call.span);
+    let spans = [&mut run.pauses, &mut run.phases, &mut run.concurrent].into_iter().flatten();
+    spans
+        .chain(calls)
+        .for_each(|span| [&mut span.start, &mut span.end].into_iter().for_each(shift));
+    run.frames.iter_mut().for_each(|it| [&mut it.start, &mut it.end].into_iter().for_each(shift));
+    run.gaps.iter_mut().for_each(|it| [&mut it.start, &mut it.end].into_iter().for_each(shift));
+    run.samples.iter_mut().chain(&mut run.allocations).for_each(|sample| shift(&mut sample.time));
+    run.heap.iter_mut().for_each(|point| shift(&mut point.time));
+    run.sort();
+
+    for (frame, place) in run.frames.iter_mut().zip(1..).filter(|(it, _)| it.number == UNNUMBERED) {
+        frame.number = place;
+    }
+    if is_unweighted {
+        let period = period_setting.unwrap_or(USUAL_PERIOD);
+        run.sample_period = run.samples.iter().all(|sample| sample.weight < 0).then_some(period);
+        let each = if run.sample_period.is_some() { -1 } else { -period };
+        for sample in run.samples.iter_mut().filter(|sample| sample.weight < 0) {
+            sample.weight = sample.weight.saturating_mul(each);
+        }
+    }
+    run
+}

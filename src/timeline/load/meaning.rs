@@ -1,0 +1,149 @@
+//! What the events of a type mean: by its annotations, or else as HotSpot means them.
+
+use super::Load;
+use super::safepoints::Edge;
+use crate::read::FieldHandle;
+use crate::schema::metadata::Type;
+use crate::schema::{Role, Scope};
+
+/// How the events of one type in one chunk are read.
+pub(super) struct Meaning<'a> {
+    pub job: Job,
+    /// What an event has if no field of its own says otherwise.
+    pub kind: &'a str,
+    pub name: &'a str,
+    pub scope: Scope,
+    pub fields: Fields,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Job {
+    Role(Role),
+    /// One of the events that together make a safepoint.
+    Safepoint(Edge),
+    /// HotSpot's older record of allocations, which its newer samples would count again.
+    Tlab,
+    /// HotSpot's settings, which hold the time between samples.
+    Setting,
+    Notice,
+}
+
+/// The fields that hot paths read. Each is looked up once.
+pub(super) struct Fields {
+    pub kind: Option<FieldHandle>,
+    pub name: Option<FieldHandle>,
+    pub scope: Option<FieldHandle>,
+    pub count: Option<FieldHandle>,
+    pub paused: Option<FieldHandle>,
+    pub longest: Option<FieldHandle>,
+    pub number: Option<FieldHandle>,
+    pub budget: Option<FieldHandle>,
+    pub cpu: Option<FieldHandle>,
+    pub weight: Option<FieldHandle>,
+    pub safepoint_id: Option<FieldHandle>,
+    pub at_safepoint: Option<FieldHandle>,
+}
+
+impl<'a> Meaning<'a> {
+    /// `None` if the type has no meaning, or none that is to be loaded.
+    pub fn of(ty: &'a Type, load: &Load) -> Option<Self> {
+        let (job, kind, scope) = match (ty.role(), jdk_name(ty)) {
+            _ if load.frame_event.as_ref().is_some_and(|wanted| is_called(ty, wanted)) => {
+                (Job::Role(Role::Frame), None, None)
+            }
+            (Some(Role::Frame), _) if load.frame_event.is_some() => return None,
+            (_, Some("SafepointBegin")) => safepoint(ty, Edge::Begin),
+            (_, Some("ExecuteVMOperation")) => safepoint(ty, Edge::Operation),
+            (_, Some("SafepointEnd")) => safepoint(ty, Edge::End),
+            (Some(role), _) => (Job::Role(role), ty.kind(), ty.scope()),
+            _ if ty.name == "vmrec.Notice" => (Job::Notice, None, None),
+            _ => hotspot(ty)?,
+        };
+        let is_wanted = match job {
+            Job::Role(Role::Pause) if scope == Some(Scope::Concurrent) => load.concurrent,
+            Job::Role(Role::Phase) => load.phases,
+            Job::Role(Role::Concurrent) => load.concurrent,
+            Job::Role(Role::Frame) => load.frames,
+            Job::Role(Role::HostCall) => load.host_calls,
+            Job::Role(Role::Sample) | Job::Setting => load.samples,
+            Job::Role(Role::Allocation) | Job::Tlab => load.allocations,
+            Job::Role(Role::Heap) => load.heap,
+            _ => true,
+        };
+        let (usual_kind, usual_scope) = match job {
+            Job::Role(Role::HostCall) => ("host", Scope::Thread),
+            Job::Role(Role::Concurrent) => ("other", Scope::Concurrent),
+            _ => ("other", Scope::Thread),
+        };
+        is_wanted.then(|| Self {
+            job,
+            kind: kind.unwrap_or(usual_kind),
+            name: label(ty).unwrap_or(short_name(ty)),
+            scope: scope.unwrap_or(usual_scope),
+            fields: Fields::of(ty),
+        })
+    }
+}
+
+impl Fields {
+    fn of(ty: &Type) -> Self {
+        let field = |name| FieldHandle::new(ty, name);
+        Self {
+            kind: field("kind"),
+            name: field("name").or(field("operation")).or(field("method")),
+            scope: field("scope"),
+            count: field("count"),
+            paused: field("pausedTime"),
+            longest: field("longest"),
+            number: field("number"),
+            budget: field("budget"),
+            cpu: field("cpuTime"),
+            // A new buffer stands for all that will be allocated in it.
+            weight: field("weight").or(field("tlabSize")).or(field("allocationSize")),
+            safepoint_id: field("safepointId"),
+            at_safepoint: field("safepoint"),
+        }
+    }
+}
+
+type Declared<'a> = (Job, Option<&'a str>, Option<Scope>);
+
+fn safepoint(ty: &Type, edge: Edge) -> Declared<'_> {
+    (Job::Safepoint(edge), ty.kind().or(Some("safepoint")), ty.scope().or(Some(Scope::World)))
+}
+
+fn hotspot(ty: &Type) -> Option<Declared<'static>> {
+    let span = |role, kind, scope| Some((Job::Role(role), Some(kind), Some(scope)));
+    let plain = |job| Some((job, None, None));
+    match jdk_name(ty).or(ty.name.strip_prefix("datadog."))? {
+        "GCPhasePause" => span(Role::Pause, "gc", Scope::World),
+        "ZAllocationStall" => span(Role::Pause, "stall", Scope::Thread),
+        "GCPhaseConcurrent" => span(Role::Concurrent, "gc", Scope::Concurrent),
+        "Compilation" => span(Role::Concurrent, "compile", Scope::Concurrent),
+        name if name.starts_with("GCPhasePauseLevel") => span(Role::Phase, "gc", Scope::World),
+        "ExecutionSample" => plain(Job::Role(Role::Sample)),
+        "ObjectAllocationSample" => plain(Job::Role(Role::Allocation)),
+        "ObjectAllocationInNewTLAB" | "ObjectAllocationOutsideTLAB" => plain(Job::Tlab),
+        "GCHeapSummary" => plain(Job::Role(Role::Heap)),
+        "DataLoss" => plain(Job::Role(Role::Loss)),
+        "ActiveSetting" => plain(Job::Setting),
+        _ => None,
+    }
+}
+
+/// The name of one of the JDK's types, without the package, which was another in JDK 9.
+pub(super) fn jdk_name(ty: &Type) -> Option<&str> {
+    ty.name.strip_prefix("jdk.").or(ty.name.strip_prefix("com.oracle.jdk."))
+}
+
+pub(super) fn is_called(ty: &Type, wanted: &str) -> bool {
+    ty.name == wanted || short_name(ty) == wanted || label(ty) == Some(wanted)
+}
+
+fn short_name(ty: &Type) -> &str {
+    ty.name.rsplit('.').next().unwrap_or_default()
+}
+
+fn label(ty: &Type) -> Option<&str> {
+    ty.annotations.value("jdk.jfr.Label").filter(|label| !label.is_empty())
+}

@@ -1,0 +1,70 @@
+//! Reads chunks in parallel, each into a part of its own, and joins the parts into runs.
+
+mod join;
+mod meaning;
+mod part;
+mod resolve;
+mod safepoints;
+
+pub(super) use join::Joined;
+pub(super) use part::Part;
+
+/// What to load. Pauses, gaps and notices always are; other events are skipped unless asked for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Load {
+    /// The parts of pauses.
+    pub phases: bool,
+    /// Concurrent work.
+    pub concurrent: bool,
+    /// Frames.
+    pub frames: bool,
+    /// Host calls.
+    pub host_calls: bool,
+    /// Execution samples.
+    pub samples: bool,
+    /// Allocation samples.
+    pub allocations: bool,
+    /// The size of the heap.
+    pub heap: bool,
+    /// The stacks of all those.
+    pub stacks: bool,
+    /// The lines in stacks. Without them, more stacks are equal.
+    pub lines: bool,
+    /// The times of samples. Without them, a chunk's samples of one thread and stack become one.
+    pub sample_times: bool,
+    /// The threads that did none of what is loaded, so that they can be asked for by name.
+    pub every_thread: bool,
+    /// The event to take as the frame, by its name, the last part of that, or its label.
+    pub frame_event: Option<String>,
+    /// The budget of every frame, in place of its own.
+    pub frame_budget: Option<i64>,
+}
+
+impl Load {
+    /// What pause statistics and the MMU need.
+    pub fn pauses() -> Self {
+        Self::default()
+    }
+
+    /// What blame needs.
+    pub fn why() -> Self {
+        Self { concurrent: false, allocations: false, heap: false, ..Self::all() }
+    }
+
+    /// Everything that happened.
+    pub fn all() -> Self {
+        Self {
+            phases: true,
+            concurrent: true,
+            frames: true,
+            host_calls: true,
+            samples: true,
+            allocations: true,
+            heap: true,
+            stacks: true,
+            lines: true,
+            sample_times: true,
+            ..Self::default()
+        }
+    }
+}

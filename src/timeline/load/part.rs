@@ -1,0 +1,249 @@
+//! What one chunk adds to a run.
+
+use super::Load;
+use super::meaning::{Job, Meaning, is_called, jdk_name};
+use super::resolve::Resolver;
+use super::safepoints::Mark;
+use crate::read::{Chunk, Event};
+use crate::schema::{Role, Scope};
+use crate::text::parse_duration;
+use crate::timeline::{Frame, Gap, HeapPoint, HostCall, Notice, NoticeCode, Run, Sample, Span};
+use crate::timeline::{StackId, Steps, Symbols, ThreadId};
+use crate::wire::RecordingId;
+use foldhash::HashMap;
+use std::ops::Range;
+
+/// The number of a frame that has none of its own, until its place is known.
+pub(super) const UNNUMBERED: u64 = u64::MAX;
+
+/// Events of one run, with times since 1970.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub run: Run,
+    pub safepoints: Vec<Mark>,
+    /// The time between samples that HotSpot was set to.
+    pub period_setting: Option<i64>,
+    /// Whether there are samples without a weight.
+    pub is_unweighted: bool,
+}
+
+/// One chunk's events, with ids of its own.
+pub struct Part {
+    pub recording: RecordingId,
+    pub file: String,
+    pub time: Range<i64>,
+    pub(super) draft: Draft,
+    pub symbols: Symbols,
+    /// The event types, if the one to take as the frame is not among them.
+    pub other_types: Option<Vec<String>>,
+}
+
+impl Part {
+    pub fn of(chunk: &Chunk, load: &Load) -> Self {
+        let types = &chunk.metadata().types;
+        let meaning = |ty| Meaning::of(ty, load).filter(|_| ty.is_event());
+        let meanings: Vec<_> = types.iter().map(meaning).collect();
+        let mut reading = Reading {
+            chunk,
+            load,
+            resolver: Resolver::new(chunk, load),
+            draft: Draft::default(),
+            samples: Default::default(),
+            roles: None,
+        };
+        for event in chunk.events_of(|ty| Meaning::of(ty, load).is_some()) {
+            if let Some(meaning) = &meanings[event.type_index()] {
+                reading.add(&event, meaning);
+            }
+        }
+        let Reading { mut resolver, mut draft, samples: [executed, allocated, tlabs], .. } =
+            reading;
+        if load.every_thread {
+            resolver.add_every_thread(chunk);
+        }
+        draft.run.samples = executed.list;
+        draft.run.allocations = if tlabs.list.is_empty() { allocated.list } else { tlabs.list };
+        draft.run.labels =
+            chunk.metadata().labels().map(|(key, value)| (key.into(), value.into())).collect();
+        let events = || types.iter().filter(|ty| ty.is_event());
+        let missing = load.frame_event.as_ref().filter(|it| !events().any(|ty| is_called(ty, it)));
+        Self {
+            recording: chunk.run(),
+            file: chunk.file().to_owned(),
+            time: chunk.start_ns()..chunk.end_ns(),
+            draft,
+            symbols: resolver.symbols,
+            other_types: missing.map(|_| events().map(|ty| ty.name.clone()).collect()),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Samples {
+    list: Vec<Sample>,
+    /// Where times do not matter, the place of each thread and stack in the list.
+    places: HashMap<(ThreadId, StackId), usize>,
+}
+
+struct Reading<'a> {
+    chunk: &'a Chunk,
+    load: &'a Load,
+    resolver: Resolver<'a>,
+    draft: Draft,
+    /// Of execution, of allocation, and of allocation buffers.
+    samples: [Samples; 3],
+    /// The role of each type by name, once a loss needs it.
+    roles: Option<HashMap<&'a str, Option<Role>>>,
+}
+
+impl<'a> Reading<'a> {
+    #[inline]
+    fn add(&mut self, event: &Event<'a>, meaning: &Meaning) {
+        let fields = &meaning.fields;
+        let nanos = |field| event.at(field).as_duration_ns().filter(|&nanos| nanos >= 0);
+        match meaning.job {
+            Job::Role(role @ (Role::Pause | Role::Burst)) => {
+                let span = self.span(event, meaning);
+                let run = &mut self.draft.run;
+                if self.resolver.symbols[span.label].scope == Scope::Concurrent {
+                    run.concurrent.extend(self.load.concurrent.then_some(span));
+                } else if role == Role::Burst {
+                    let paused = nanos(fields.paused).unwrap_or(i64::MAX);
+                    let count = event.at(fields.count).as_u64().unwrap_or(1);
+                    run.push_burst(
+                        span,
+                        Steps { count, paused, longest: nanos(fields.longest).unwrap_or(paused) },
+                    );
+                } else {
+                    run.pauses.push(span);
+                }
+            }
+            Job::Safepoint(_) if event.at(fields.at_safepoint).as_bool() == Some(false) => {}
+            Job::Safepoint(edge) => {
+                let (span, id) =
+                    (self.span(event, meaning), event.at(fields.safepoint_id).as_u64());
+                self.draft.safepoints.push(Mark { span, id: id.unwrap_or(0), edge });
+            }
+            Job::Role(Role::Phase) => {
+                let span = self.span(event, meaning);
+                self.draft.run.phases.push(span);
+            }
+            Job::Role(Role::Concurrent) => {
+                let span = self.span(event, meaning);
+                self.draft.run.concurrent.push(span);
+            }
+            Job::Role(Role::HostCall) => {
+                let span = self.span(event, meaning);
+                self.draft.run.host_calls.push(HostCall { span, cpu: nanos(fields.cpu) });
+            }
+            Job::Role(Role::Frame) => {
+                let Range { start, end } = self.time(event);
+                let own_budget = || fields.budget.map(|field| nanos(Some(field)).unwrap_or(0));
+                self.draft.run.frames.push(Frame {
+                    start,
+                    end,
+                    number: event.at(fields.number).as_u64().unwrap_or(UNNUMBERED),
+                    budget: self
+                        .load
+                        .frame_budget
+                        .or_else(own_budget)
+                        .unwrap_or(Frame::DEFAULT_BUDGET),
+                    cpu: nanos(fields.cpu),
+                    thread: self.resolver.thread(event),
+                });
+            }
+            Job::Role(Role::Sample) => {
+                let weight = nanos(fields.weight);
+                self.draft.is_unweighted |= weight.is_none();
+                // Negative until it is known whether any sample of the run has a weight.
+                self.sample(0, event, weight.unwrap_or(-1));
+            }
+            Job::Role(Role::Allocation) | Job::Tlab => {
+                let bytes = event.at(fields.weight).as_i64().unwrap_or(0).max(0);
+                self.sample(if meaning.job == Job::Tlab { 2 } else { 1 }, event, bytes);
+            }
+            Job::Role(Role::Heap) => {
+                let (time, used) = (self.time(event).start, event.get("heapUsed").as_u64());
+                self.draft.run.heap.extend(used.map(|used| HeapPoint { time, used }));
+            }
+            Job::Role(Role::Loss) => self.loss(event),
+            Job::Setting => self.setting(event),
+            Job::Notice => self.notice(event),
+        }
+    }
+
+    #[inline]
+    fn time(&self, event: &Event) -> Range<i64> {
+        let Range { start, end } = event.time();
+        let start = if start == i64::MIN { self.chunk.start_ns() } else { start };
+        start..end.clamp(start, start.saturating_add(i64::MAX))
+    }
+
+    #[inline]
+    fn span(&mut self, event: &Event<'a>, meaning: &Meaning) -> Span {
+        let (label, thread) = (self.resolver.label(event, meaning), self.resolver.thread(event));
+        Span { stack: self.resolver.stack(event), ..Span::new(self.time(event), label, thread) }
+    }
+
+    #[inline]
+    fn sample(&mut self, list: usize, event: &Event, weight: i64) {
+        let (thread, stack) = (self.resolver.thread(event), self.resolver.stack(event));
+        let time =
+            if self.load.sample_times { self.time(event).end } else { self.chunk.start_ns() };
+        let Samples { list, places } = &mut self.samples[list];
+        if !self.load.sample_times {
+            let place = *places.entry((thread, stack)).or_insert(list.len());
+            if let Some(same) = list.get_mut(place).filter(|it| (it.weight < 0) == (weight < 0)) {
+                same.weight = same.weight.saturating_add(weight);
+                return;
+            }
+        }
+        list.push(Sample { time, weight, thread, stack });
+    }
+
+    fn loss(&mut self, event: &Event) {
+        let Range { start, end } = self.time(event);
+        let text = |name| event.get(name).as_str().unwrap_or_default().into_owned();
+        let (lost_type, reason) = (text("lostType"), text("reason"));
+        let types = self.chunk.metadata().types.iter();
+        let roles =
+            self.roles.get_or_insert_with(|| types.map(|ty| (&*ty.name, ty.role())).collect());
+        let role = match (&self.load.frame_event, roles.get(&*lost_type)) {
+            (Some(frame), _) if lost_type.rsplit('.').next() == frame.rsplit('.').next() => {
+                Some(Role::Frame)
+            }
+            (_, Some(&role)) => role,
+            // Nothing says that a type which is not declared was harmless.
+            (_, None) => Some(Role::Pause),
+        };
+        let reason =
+            if reason.is_empty() { "the recorder's buffers were full".into() } else { reason };
+        self.draft.run.gaps.push(Gap { start, end, lost_type, reason, role });
+    }
+
+    fn setting(&mut self, event: &Event) {
+        let ty = event.get("id").as_u64().and_then(|id| self.chunk.type_by_id(id));
+        if ty.and_then(jdk_name) != Some("ExecutionSample") {
+            return;
+        }
+        let [name, value] = ["name", "value"].map(|it| event.get(it).as_str().unwrap_or_default());
+        let period = match &*name {
+            "period" => parse_duration(&value).ok().map(|period| period.as_nanos() as i64),
+            // As async-profiler has it.
+            "interval" => value.parse().ok(),
+            _ => None,
+        };
+        self.draft.period_setting = period.filter(|&nanos| nanos > 0).or(self.draft.period_setting);
+    }
+
+    fn notice(&mut self, event: &Event) {
+        let code = match event.get("code").as_str().as_deref() {
+            Some("untimed") => NoticeCode::Untimed,
+            Some("pauses-unknown") => NoticeCode::PausesUnknown,
+            Some("incomplete") => NoticeCode::Incomplete,
+            _ => NoticeCode::Info,
+        };
+        let message = event.get("message").as_str().unwrap_or_default().into_owned();
+        self.draft.run.notices.push(Notice { code, message });
+    }
+}
