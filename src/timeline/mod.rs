@@ -15,6 +15,7 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod branches;
 mod function;
 pub mod gc;
 pub mod limits;
@@ -22,6 +23,7 @@ mod load;
 mod run;
 mod symbols;
 
+pub(crate) use branches::Branches;
 pub use function::Function;
 pub use load::Load;
 pub use run::{Frame, Gap, HeapPoint, HostCall, Notice, NoticeCode, Run, Sample, Span, Steps};

@@ -1,6 +1,6 @@
 //! Names, threads, functions and stacks, each stored once and referred to by a small id.
 
-use super::Function;
+use super::{Branches, Function};
 use crate::schema::Scope;
 use foldhash::HashMap;
 use serde::Serialize;
@@ -8,7 +8,7 @@ use std::hash::Hash;
 use std::ops::Index;
 
 macro_rules! ids {
-    ($($(#[$doc:meta])* $id:ident => $target:ty, $table:ident;)*) => {$(
+    ($($(#[$doc:meta])* $id:ident => $target:ty, $($table:ident).+;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
         pub struct $id(pub(super) u32);
@@ -25,7 +25,7 @@ macro_rules! ids {
 
             #[inline]
             fn index(&self, id: $id) -> &$target {
-                &self.$table.items[id.index()]
+                &self.$($table).+[id.index()]
             }
         }
     )*};
@@ -33,13 +33,13 @@ macro_rules! ids {
 
 ids! {
     /// What reports group time under, such as `gc`.
-    KindId => str, kinds;
+    KindId => str, kinds.items;
     /// A [`Label`].
-    LabelId => Label, labels;
+    LabelId => Label, labels.items;
     /// A [`Thread`]. The default stands for events that name none.
-    ThreadId => Thread, threads;
+    ThreadId => Thread, threads.items;
     /// A [`Function`].
-    FunctionId => Function, functions;
+    FunctionId => Function, functions.items;
     /// A stack, which is its innermost [`Call`]. The default is the empty stack.
     StackId => Call, stacks;
 }
@@ -112,7 +112,8 @@ pub struct Symbols {
     labels: Table<Label>,
     threads: Table<Thread>,
     functions: Table<Function>,
-    stacks: Table<Call>,
+    stacks: Vec<Call>,
+    callees: Branches<(FunctionId, u32)>,
 }
 
 impl Default for Symbols {
@@ -130,7 +131,8 @@ impl Default for Symbols {
                 os_id: 0,
             }),
             functions: Table::default(),
-            stacks: Table::with_placeholder(Call::default()),
+            stacks: vec![Call::default()],
+            callees: Branches::new(),
         }
     }
 }
@@ -155,7 +157,10 @@ impl Symbols {
     /// The id of a stack, which is added if it is new.
     #[inline]
     pub fn stack(&mut self, call: Call) -> StackId {
-        StackId(self.stacks.intern(call))
+        let key = |call: Call| (call.function, call.line);
+        let (id, is_new) = self.callees.child(call.caller.0, key(call), |id| key(self.stacks[id]));
+        self.stacks.extend(is_new.then_some(call));
+        StackId(id)
     }
 
     /// The name of a label's kind.
@@ -197,7 +202,7 @@ impl Symbols {
 
     /// Every stack, the empty one first and callers before what they call.
     pub fn stacks(&self) -> impl ExactSizeIterator<Item = StackId> + use<> {
-        self.stacks.ids().map(StackId)
+        (0..self.stacks.len() as u32).map(StackId)
     }
 }
 

@@ -79,7 +79,8 @@ impl Noise {
 /// The durations between which the true quantile lies. The number of values under it is binomial.
 fn interval(values: &Distribution, quantile: f64) -> (i64, i64) {
     let count = values.count() as f64;
-    let margin = Z * (count * quantile * (1.0 - quantile)).sqrt();
+    // The errors of the two sides add in quadrature, so each needs only 1/√2 of the margin.
+    let margin = Z * (count * quantile * (1.0 - quantile) / 2.0).sqrt();
     let (low, high) =
         ((count * quantile - margin).floor(), (count * quantile + margin).ceil() + 1.0);
     let low = if low < 1.0 { 0 } else { values.at_rank(low as u64) };

@@ -2,7 +2,7 @@
 
 use super::weights::Weight;
 use super::{Grouping, Node, Shape, TreeOptions};
-use crate::timeline::{Function, KindId, LabelId, StackId, Symbols};
+use crate::timeline::{Branches, Function, KindId, LabelId, StackId, Symbols};
 use foldhash::HashMap;
 use std::cmp::Reverse;
 
@@ -62,10 +62,13 @@ pub(super) fn build(
     let draft = match options.shape {
         Shape::Forward => draft.summed(),
         Shape::Reverse => draft.reversed(top_depth).summed(),
-        Shape::Flat => Draft::flat(&draft.summed().unordered(), top_depth, names.0.len()),
+        Shape::Flat => Draft::flat(&draft.summed().depth_first(|_| ()), top_depth, names.0.len()),
     };
     let names = names.into_list();
-    let nodes = draft.ordered(&names, (options.shape == Shape::Flat).then_some(top_depth));
+    let is_row = |node: &Node| options.shape == Shape::Flat && node.depth > top_depth;
+    let nodes = draft.depth_first(|node| {
+        (Reverse((is_row(node).then_some(node.own), node.total)), &names[node.name as usize])
+    });
     (names, nodes)
 }
 
@@ -106,22 +109,23 @@ impl Names {
 struct Draft {
     nodes: Vec<Node>,
     parents: Vec<u32>,
-    children: HashMap<(u32, u32), u32>,
+    branches: Branches<u32>,
 }
 
 impl Draft {
     fn new(name: u32) -> Self {
         let root = Node { name, depth: 0, own: 0, total: 0 };
-        Self { nodes: vec![root], parents: vec![ROOT], children: HashMap::default() }
+        Self { nodes: vec![root], parents: vec![ROOT], branches: Branches::new() }
     }
 
     fn child(&mut self, parent: u32, name: u32) -> u32 {
-        *self.children.entry((parent, name)).or_insert_with(|| {
+        let (child, is_new) = self.branches.child(parent, name, |node| self.nodes[node].name);
+        if is_new {
             let depth = self.nodes[parent as usize].depth + 1;
             self.nodes.push(Node { name, depth, own: 0, total: 0 });
             self.parents.push(parent);
-            self.nodes.len() as u32 - 1
-        })
+        }
+        child
     }
 
     fn weigh(&mut self, node: u32, own: i64, total: i64) {
@@ -173,39 +177,26 @@ impl Draft {
         flat
     }
 
-    /// The nodes in depth-first order, with siblings in order of their birth.
-    fn unordered(self) -> Vec<Node> {
-        let order: Vec<u32> = (1..self.nodes.len() as u32).collect();
-        self.depth_first(&order)
-    }
-
-    /// The nodes in depth-first order. Siblings go by total, or below `by_own_below` by self weight.
-    fn ordered(self, names: &[String], by_own_below: Option<u32>) -> Vec<Node> {
-        let mut order: Vec<u32> = (1..self.nodes.len() as u32).collect();
-        order.sort_unstable_by_key(|&index| {
-            let node = &self.nodes[index as usize];
-            let own =
-                if by_own_below.is_some_and(|depth| node.depth > depth) { node.own } else { 0 };
-            (self.parents[index as usize], Reverse((own, node.total)), &names[node.name as usize])
-        });
-        self.depth_first(&order)
-    }
-
-    /// `order` lists every node but the root, each after its parent and its elder siblings.
-    fn depth_first(self, order: &[u32]) -> Vec<Node> {
+    /// The nodes in depth-first order, with siblings in order of a key.
+    fn depth_first<K: Ord>(self, key: impl Fn(&Node) -> K) -> Vec<Node> {
         let Self { nodes, parents, .. } = self;
+        let parent = |index: usize| parents[index] as usize;
         let mut sizes = vec![1u32; nodes.len()];
         for index in (1..nodes.len()).rev() {
-            sizes[parents[index] as usize] += sizes[index];
+            sizes[parent(index)] += sizes[index];
         }
-        // Where the next child of each node goes.
-        let mut next = vec![1u32; nodes.len()];
+        let has_siblings = |&index: &usize| sizes[index] + 1 < sizes[parent(index)];
+        let mut siblings: Vec<usize> = (1..nodes.len()).filter(has_siblings).collect();
+        siblings.sort_unstable_by_key(|&index| (parent(index), key(&nodes[index])));
+        // First how many nodes come between a node and its parent, then its place.
+        let mut places = vec![0; nodes.len()];
+        for pair in siblings.windows(2).filter(|pair| parent(pair[0]) == parent(pair[1])) {
+            places[pair[1]] = places[pair[0]] + sizes[pair[0]];
+        }
         let mut placed = nodes.clone();
-        for index in order.iter().map(|&index| index as usize) {
-            let place = next[parents[index] as usize];
-            next[parents[index] as usize] += sizes[index];
-            next[index] = place + 1;
-            placed[place as usize] = nodes[index];
+        for index in 1..nodes.len() {
+            places[index] += places[parent(index)] + 1;
+            placed[places[index] as usize] = nodes[index];
         }
         placed
     }

@@ -40,13 +40,16 @@ impl Display for Check {
             );
         }
         table.write(f)?;
-        let having = self.budgets.iter().filter(|it| it.verdict == self.verdict).count();
+        let having = |verdict| self.budgets.iter().filter(|it| it.verdict == verdict).count();
         let budgets = counted(self.budgets.len() as u64, "budget");
-        let summary = match self.verdict {
-            Verdict::Passed => format!("Passed: {budgets} kept."),
-            Verdict::Unproven => "Failed: lost or damaged events could hide a breach.".into(),
-            Verdict::Broken => format!("Failed: {having} of {budgets} broken."),
-            Verdict::NoData => format!("Failed: {having} of {budgets} could not be checked."),
+        let summary = match (having(Verdict::Broken), having(Verdict::NoData)) {
+            _ if self.verdict == Verdict::Passed => format!("Passed: {budgets} kept."),
+            (0, 0) => "Failed: lost or damaged events could hide a breach.".into(),
+            (broken, 0) => format!("Failed: {broken} of {budgets} broken."),
+            (0, unchecked) => format!("Failed: {unchecked} of {budgets} could not be checked."),
+            (broken, unchecked) => format!(
+                "Failed: {broken} of {budgets} broken, and {unchecked} could not be checked."
+            ),
         };
         writeln!(f)?;
         line(f, look(self.verdict).0.bold(), &summary)

@@ -3,10 +3,11 @@
 use super::Load;
 use super::part::{Draft, Part, UNNUMBERED};
 use super::safepoints::{self, Mark};
+use super::stacks::{KnownStacks, StackList};
 use crate::read::{Error, ErrorKind, FindingKind, Report, Verdict};
 use crate::text::nearest;
 use crate::timeline::limits::{EARLIEST, LATEST};
-use crate::timeline::{Call, Frame, Gap, HostCall, LabelId, Notice, NoticeCode, Run, Sample, Span};
+use crate::timeline::{Frame, Gap, HostCall, LabelId, Notice, NoticeCode, Run, Sample, Span};
 use crate::timeline::{StackId, Symbols, ThreadId, Timeline};
 use crate::wire::RecordingId;
 use foldhash::HashMap;
@@ -18,6 +19,7 @@ const USUAL_PERIOD: i64 = 20_000_000;
 #[derive(Default)]
 pub struct Joined {
     symbols: Symbols,
+    stacks: KnownStacks,
     /// Each run, with the time that its chunks cover.
     runs: Vec<(Draft, Range<i64>)>,
     places: HashMap<RecordingId, usize>,
@@ -60,7 +62,7 @@ impl Joined {
             Some(types) => self.lacking = Some((part.file, types)),
             None => self.has_frame_event = true,
         }
-        let ids = self.rename(place, &part.symbols);
+        let ids = self.rename(place, &part.symbols, &part.stacks);
         let (draft, time) = &mut self.runs[place];
         *time = time.start.min(part.time.start)..time.end.max(part.time.end);
         draft.period_setting = part.draft.period_setting.or(draft.period_setting);
@@ -91,7 +93,7 @@ impl Joined {
         run.labels.extend(new.labels);
     }
 
-    fn rename(&mut self, run: usize, from: &Symbols) -> Renaming {
+    fn rename(&mut self, run: usize, from: &Symbols, stacks: &StackList) -> Renaming {
         let to = &mut self.symbols;
         let labels = from
             .labels()
@@ -106,11 +108,7 @@ impl Joined {
             });
         }
         let functions: Vec<_> = from.functions().map(|id| to.function(from[id].clone())).collect();
-        let mut stacks = vec![StackId::EMPTY];
-        for Call { caller, function, line } in from.stacks().skip(1).map(|id| from[id]) {
-            let (caller, function) = (stacks[caller.index()], functions[function.index()]);
-            stacks.push(to.stack(Call { caller, function, line }));
-        }
+        let stacks = self.stacks.merge(stacks, &functions, to);
         Renaming { labels, threads, stacks }
     }
 

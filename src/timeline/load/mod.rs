@@ -5,6 +5,7 @@ mod meaning;
 mod part;
 mod resolve;
 mod safepoints;
+mod stacks;
 
 pub(super) use join::Joined;
 pub(super) use part::Part;

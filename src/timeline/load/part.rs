@@ -4,11 +4,12 @@ use super::Load;
 use super::meaning::{Job, Meaning, is_called, jdk_name};
 use super::resolve::Resolver;
 use super::safepoints::Mark;
+use super::stacks::StackList;
 use crate::read::{Chunk, Event};
 use crate::schema::{Role, Scope};
 use crate::text::parse_duration;
 use crate::timeline::{Frame, Gap, HeapPoint, HostCall, Notice, NoticeCode, Run, Sample, Span};
-use crate::timeline::{StackId, Steps, Symbols, ThreadId};
+use crate::timeline::{Steps, Symbols};
 use crate::wire::RecordingId;
 use foldhash::HashMap;
 use std::ops::Range;
@@ -34,6 +35,7 @@ pub struct Part {
     pub time: Range<i64>,
     pub(super) draft: Draft,
     pub symbols: Symbols,
+    pub(super) stacks: StackList,
     /// The event types, if the one to take as the frame is not among them.
     pub other_types: Option<Vec<String>>,
 }
@@ -73,6 +75,7 @@ impl Part {
             time: chunk.start_ns()..chunk.end_ns(),
             draft,
             symbols: resolver.symbols,
+            stacks: resolver.listed,
             other_types: missing.map(|_| events().map(|ty| ty.name.clone()).collect()),
         }
     }
@@ -81,8 +84,8 @@ impl Part {
 #[derive(Default)]
 struct Samples {
     list: Vec<Sample>,
-    /// Where times do not matter, the place of each thread and stack in the list.
-    places: HashMap<(ThreadId, StackId), usize>,
+    /// Where times do not matter, the place in the list for the keys of each thread and stack.
+    places: HashMap<[u64; 2], u32>,
 }
 
 struct Reading<'a> {
@@ -187,17 +190,18 @@ impl<'a> Reading<'a> {
 
     #[inline]
     fn sample(&mut self, list: usize, event: &Event, weight: i64) {
-        let (thread, stack) = (self.resolver.thread(event), self.resolver.stack(event));
         let time =
             if self.load.sample_times { self.time(event).end } else { self.chunk.start_ns() };
         let Samples { list, places } = &mut self.samples[list];
         if !self.load.sample_times {
-            let place = *places.entry((thread, stack)).or_insert(list.len());
+            let keys = [event.thread_key(), event.stack_key()].map(|key| key.unwrap_or(u64::MAX));
+            let place = *places.entry(keys).or_insert(list.len() as u32) as usize;
             if let Some(same) = list.get_mut(place).filter(|it| (it.weight < 0) == (weight < 0)) {
                 same.weight = same.weight.saturating_add(weight);
                 return;
             }
         }
+        let (thread, stack) = (self.resolver.thread(event), self.resolver.stack(event));
         list.push(Sample { time, weight, thread, stack });
     }
 

@@ -2,10 +2,11 @@
 
 use super::Load;
 use super::meaning::Meaning;
+use super::stacks::{FrameLayout, StackList};
 use crate::read::{self, Chunk, Event, Value};
 use crate::schema::Scope;
 use crate::schema::metadata::names;
-use crate::timeline::{Call, Function, FunctionId, LabelId, StackId, Symbols, Thread, ThreadId};
+use crate::timeline::{Function, FunctionId, LabelId, StackId, Symbols, Thread, ThreadId};
 use foldhash::HashMap;
 use std::borrow::Cow;
 
@@ -19,12 +20,12 @@ pub(super) struct Resolver<'a> {
     is_script: bool,
     labels: HashMap<(usize, Texts<'a>), LabelId>,
     threads: HashMap<u64, ThreadId>,
-    functions: HashMap<Option<u64>, FunctionId>,
+    functions: HashMap<u64, FunctionId>,
     stacks: HashMap<u64, StackId>,
-    /// The stack being read, innermost first.
-    frames: Vec<(FunctionId, u32)>,
-    /// The stack before it, outermost first. The two usually start alike.
-    previous: Vec<StackId>,
+    pub listed: StackList,
+    layout: Option<FrameLayout>,
+    /// The method keys and lines of the stack being read.
+    keys: Vec<(u64, u32)>,
 }
 
 impl<'a> Resolver<'a> {
@@ -37,8 +38,9 @@ impl<'a> Resolver<'a> {
             threads: HashMap::default(),
             functions: HashMap::default(),
             stacks: HashMap::default(),
-            frames: Vec::new(),
-            previous: Vec::new(),
+            listed: StackList::default(),
+            layout: FrameLayout::of(chunk),
+            keys: Vec::new(),
         }
     }
 
@@ -93,29 +95,25 @@ impl<'a> Resolver<'a> {
     }
 
     fn add_stack(&mut self, stack: read::Stack) -> StackId {
-        for frame in stack.frames() {
-            let key = frame.method_key();
-            let function =
-                self.functions.get(&key).copied().unwrap_or_else(|| self.add_function(key, frame));
-            let line = if self.load.lines { frame.line().unwrap_or(0) } else { 0 };
-            self.frames.push((function, line));
+        let (mut keys, mut frames) = (std::mem::take(&mut self.keys), None);
+        FrameLayout::read(self.layout, stack, &mut keys);
+        for (depth, &(key, line)) in keys.iter().enumerate() {
+            let function = self.functions.get(&key).copied().unwrap_or_else(|| {
+                let frames = frames.get_or_insert_with(|| stack.frames().enumerate());
+                self.add_function(key, frames.find(|&(at, _)| at == depth).map(|(_, frame)| frame))
+            });
+            self.listed.push_frame(function, if self.load.lines { line } else { 0 });
         }
-        let mut caller = StackId::EMPTY;
-        for (depth, (function, line)) in self.frames.drain(..).rev().enumerate() {
-            let call = Call { caller, function, line };
-            if self.previous.get(depth).is_none_or(|&known| self.symbols[known] != call) {
-                self.previous.truncate(depth);
-                self.previous.push(self.symbols.stack(call));
-            }
-            caller = self.previous[depth];
-        }
-        caller
+        self.keys = keys;
+        self.listed.end_stack()
     }
 
     #[cold]
-    fn add_function(&mut self, key: Option<u64>, frame: read::Frame) -> FunctionId {
-        let native = self.is_script && frame.kind().is_some_and(|kind| kind == "Native");
-        let id = self.symbols.function(Function { native, ..self.describe(frame.method()) });
+    fn add_function(&mut self, key: u64, frame: Option<read::Frame>) -> FunctionId {
+        let native =
+            self.is_script && frame.and_then(|it| it.kind()).is_some_and(|it| it == "Native");
+        let method = frame.and_then(|frame| frame.method());
+        let id = self.symbols.function(Function { native, ..self.describe(method) });
         self.functions.insert(key, id);
         id
     }
