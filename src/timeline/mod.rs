@@ -46,7 +46,9 @@ pub struct Timeline {
 impl Timeline {
     /// Loads a file or a directory in any known format.
     pub fn open(path: impl AsRef<Path>, load: &Load) -> Result<Self, Error> {
-        Self::read(&mut crate::input::open(path)?, load)
+        let mut options = crate::input::Options::default();
+        options.logs.detail = load.detail();
+        Self::read(&mut options.open([path])?, load)
     }
 
     /// Loads all that a reader has left. Damage is no error: it becomes gaps and findings.

@@ -76,7 +76,9 @@ pub fn load_timeline(
     show_progress: bool,
     load: &Load,
 ) -> anyhow::Result<Timeline> {
-    Ok(read_files(files, logs, show_progress, |reader| Ok(Timeline::read(reader, load)?))?.0)
+    let mut logs = logs.clone();
+    logs.detail = load.detail();
+    Ok(read_files(files, &logs, show_progress, |reader| Ok(Timeline::read(reader, load)?))?.0)
 }
 
 /// Tells the notices and gaps, after the file's name if there are several. Damage is a finding.

@@ -9,7 +9,7 @@ mod tree;
 mod why;
 
 #[allow(unused_imports)]
-pub use common::{FrameArgs, SelectionArgs, SlidingArgs, load_timeline, tell_caveats};
+pub use common::{FrameArgs, SelectionArgs, SlidingArgs, load_timeline, print, tell_caveats};
 
 use super::Outcome;
 

@@ -3,12 +3,12 @@
 //! Each result implements `Display`. The alternate form, `{:#}`, adds colour. Names from a
 //! recording are escaped, so they cannot move the cursor or change the terminal.
 
-mod chart;
+pub(super) mod chart;
 mod check;
 mod diff;
 mod mmu;
 mod pauses;
-mod table;
+pub(super) mod table;
 mod tree;
 mod why;
 
@@ -21,12 +21,12 @@ use anstyle::{AnsiColor, Style};
 use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
-const PLAIN: Style = Style::new();
-const STRONG: Style = Style::new().bold();
-const FAINT: Style = Style::new().dimmed();
-const BAD: Style = AnsiColor::Red.on_default();
-const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
-const GOOD: Style = AnsiColor::Green.on_default();
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const STRONG: Style = Style::new().bold();
+pub(super) const FAINT: Style = Style::new().dimmed();
+pub(super) const BAD: Style = AnsiColor::Red.on_default();
+pub(super) const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
+pub(super) const GOOD: Style = AnsiColor::Green.on_default();
 
 /// What `vmrec pauses` and then `vmrec why` say about a recording.
 ///
@@ -75,18 +75,18 @@ impl Display for Amount {
 }
 
 /// Writes text in a style, if the formatter asks for colour.
-fn paint(f: &mut Formatter<'_>, style: Style, text: &str) -> fmt::Result {
+pub(super) fn paint(f: &mut Formatter<'_>, style: Style, text: &str) -> fmt::Result {
     let style = if f.alternate() { style } else { PLAIN };
     write!(f, "{style}{}{style:#}", Printable(text))
 }
 
-fn line(f: &mut Formatter<'_>, style: Style, text: &str) -> fmt::Result {
+pub(super) fn line(f: &mut Formatter<'_>, style: Style, text: &str) -> fmt::Result {
     paint(f, style, text)?;
     writeln!(f)
 }
 
 /// The line that a result ends with if it rests on less than everything.
-fn own_up(f: &mut Formatter<'_>, caveats: &Caveats) -> fmt::Result {
+pub(super) fn own_up(f: &mut Formatter<'_>, caveats: &Caveats) -> fmt::Result {
     if caveats.complete {
         return Ok(());
     }
@@ -95,14 +95,14 @@ fn own_up(f: &mut Formatter<'_>, caveats: &Caveats) -> fmt::Result {
 }
 
 /// `1,234,567`.
-fn grouped(number: u64) -> String {
+pub(super) fn grouped(number: u64) -> String {
     let digits = number.to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     groups.collect::<Vec<_>>().join(",")
 }
 
 /// `1 pause`, `2 hitches`.
-fn counted(number: u64, noun: &str) -> String {
+pub(super) fn counted(number: u64, noun: &str) -> String {
     let ending = match number {
         1 => "",
         _ if noun.ends_with("ch") => "es",
@@ -112,7 +112,7 @@ fn counted(number: u64, noun: &str) -> String {
 }
 
 /// A share that is never rounded to all or nothing.
-fn percent(share: f64) -> String {
+pub(super) fn percent(share: f64) -> String {
     match share * 100.0 {
         whole @ (0.0 | 100.0) => format!("{whole}%"),
         0.0..0.001 => "<0.001%".into(),
@@ -123,20 +123,20 @@ fn percent(share: f64) -> String {
 }
 
 /// A moment of a run, to the millisecond.
-fn moment(nanos: i64) -> String {
+pub(super) fn moment(nanos: i64) -> String {
     format!("{:.3} s", nanos as f64 / 1e9)
 }
 
 /// `gc (sweep)`.
-fn named(kind: &str, name: Option<&str>) -> String {
+pub(super) fn named(kind: &str, name: Option<&str>) -> String {
     name.map_or(kind.to_owned(), |name| format!("{kind} ({name})"))
 }
 
 /// A figure, or a dash if it is not known.
-fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
+pub(super) fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
     value.map_or("-".into(), show)
 }
 
-fn nanos(nanos: i64) -> String {
+pub(super) fn nanos(nanos: i64) -> String {
     Nanos(nanos).to_string()
 }

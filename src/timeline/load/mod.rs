@@ -7,6 +7,8 @@ mod resolve;
 mod safepoints;
 mod stacks;
 
+use crate::import::Detail;
+
 pub(super) use join::Joined;
 pub(super) use part::Part;
 
@@ -50,6 +52,15 @@ impl Load {
     /// What blame needs.
     pub fn why() -> Self {
         Self { concurrent: false, allocations: false, heap: false, ..Self::all() }
+    }
+
+    /// How much of a log has to be imported for this.
+    pub fn detail(&self) -> Detail {
+        if self.phases || self.concurrent || self.heap || self.frame_event.is_some() {
+            Detail::Collections
+        } else {
+            Detail::Pauses
+        }
     }
 
     /// Everything that happened.
