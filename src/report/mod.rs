@@ -3,4 +3,5 @@
 pub mod events;
 pub mod gc;
 pub mod html;
+pub mod phoneme;
 pub mod text;

@@ -1,7 +1,7 @@
 //! Real GC logs against the figures that the corpus gives for them.
 
 use crate::imported::{Event, Imported, MS, table};
-use crate::support::corpus;
+use crate::support::{corpus, json, vmrec};
 
 fn ms(nanos: i64) -> f64 {
     nanos as f64 / MS as f64
@@ -75,6 +75,60 @@ fn a_log_and_its_recording_tell_the_same_story() {
             // This remark logs 7.9 ms. The recorder adds 8.2 ms that passed after its bracket closed.
             let is_exception = row[0].starts_with("jdk8-cms") && logged.text("gcId") == "26";
             assert!((logged_ns - recorded_ns).abs() < MS || is_exception, "{context}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn pauses_gives_the_expected_figures() {
+    for row in table(&corpus("gclogs/expected.tsv")) {
+        let path = corpus("gclogs").join(&row[0]);
+        let found = json(vmrec().args(["pauses", "--json", "--kind", "gc"]).arg(&path));
+        let figures = [("count", 1.0), ("total_ns", 1e6), ("max_ns", 1e6)];
+        if row[0] == "unified-zgc-default.log" {
+            assert!(figures.iter().all(|(key, _)| found[key].is_null()));
+            let check = vmrec().args(["check", "--max-pause", "1s"]).arg(&path).assert().code(2);
+            assert!(
+                String::from_utf8_lossy(&check.get_output().stderr).contains("-Xlog:gc+phases")
+            );
+            continue;
+        }
+        for ((key, unit), expected) in figures.into_iter().zip(&row[1..]) {
+            let error = found[key].as_f64().unwrap() / unit - expected.parse::<f64>().unwrap();
+            assert!(error.abs() <= 0.001, "{key} is {} in {row:?}", found[key]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn gc_finds_the_same_rates_in_a_log_and_its_recording() {
+    for name in ["jdk8-parallel", "jdk25-g1", "jdk25-serial"] {
+        let [log, recording] = ["gc.log", "jfr"].map(|extension| {
+            json(
+                vmrec()
+                    .args(["gc", "--json"])
+                    .arg(corpus(&format!("jfr/hotspot/{name}.{extension}"))),
+            )
+        });
+        assert_eq!(log["count"], recording["count"], "{name}");
+        assert_eq!(
+            log["failures"].as_array().unwrap().len(),
+            recording["failures"].as_array().unwrap().len()
+        );
+        // Serial's recordings do not size the generations.
+        let promotion = (name != "jdk25-serial").then_some("/promotion/bytes");
+        for key in ["/paused_ns", "/allocation/bytes_per_second", "/heap_after/max_bytes"]
+            .into_iter()
+            .chain(promotion)
+        {
+            let [logged, recorded] =
+                [&log, &recording].map(|it| it.pointer(key).unwrap().as_f64().unwrap());
+            assert!(
+                (logged / recorded - 1.0).abs() < 0.05,
+                "{name} {key}: {logged} and {recorded}"
+            );
         }
     }
 }

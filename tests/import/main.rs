@@ -2,8 +2,11 @@
 #![cfg(feature = "cli")]
 
 mod corpus;
+mod fresh_logs;
+mod gc_command;
 mod gc_logs;
 mod imported;
 mod openj9;
+mod phoneme;
 #[path = "../support/mod.rs"]
 mod support;

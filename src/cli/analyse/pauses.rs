@@ -2,6 +2,7 @@
 
 use super::common::{SelectionArgs, SlidingArgs, load_timeline, print, tell_caveats, tell_fleet};
 use crate::cli::Outcome;
+use crate::cli::gc::FormatArgs;
 use crate::cli::inspect::InputArgs;
 use std::path::Path;
 use vmrec::analysis::{Fleet, Pauses};
@@ -15,12 +16,17 @@ pub struct Args {
     sliding: SlidingArgs,
     #[command(flatten)]
     selection: SelectionArgs,
+    #[command(flatten)]
+    format: FormatArgs,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
+    if args.format.is_phoneme() {
+        return args.format.run(&args.input, &args.selection, &args.sliding);
+    }
     let InputArgs { files, logs } = &args.input;
     let (load, sliding) = (args.selection.load(Load::pauses()), args.sliding.sliding());
     let analyse = |file: &Path| {
