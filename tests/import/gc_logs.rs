@@ -203,6 +203,28 @@ fn unknown_phases_and_pauses_without_sizes_leave_the_rest_alone() {
 }
 
 #[test]
+fn what_verbose_settings_add_is_no_pause() {
+    let histogram = "1.000: [Full GC 1.000: [Class Histogram (before full gc):\n   1:   9   90  [B\n   2:   \
+                     1   16  [[Ljava.lang.String;\n, 0.001 secs] 9K->1K(9K), 0.010 secs]\n";
+    let z = "[1.000s] GC(0) Pause Mark Start\n[1.001s] GC(0) Pause Roots (ZWorker#1)\n\
+             [1.002s] GC(0) Pause Roots (ZWorker#1) 1.000ms\n[1.003s] GC(0) Pause Retire TLABS (VM Thread) 1.000ms\n\
+             [1.010s] GC(0) Pause Mark Start 10.000ms\n";
+    for log in [histogram, z].map(Imported::text) {
+        assert_eq!((log.pauses(), log.of("vmrec.Notice").len()), (vec![(1000 * MS, 10 * MS)], 0));
+    }
+}
+
+#[test]
+fn cms_without_details_has_cycles() {
+    let log = Imported::text(
+        &(youngs([1]) + "2.000: [GC 9K(20K), 0.001 secs]\n3.000: [GC 9K(20K), 0.002 secs]\n"),
+    );
+    let names = Vec::from_iter(log.of("jdk.GCPhasePause").iter().map(|pause| pause.text("name")));
+    assert_eq!(names, ["Pause Young", "Pause Initial Mark", "Pause Remark"]);
+    assert_eq!(log.of("jdk.GarbageCollection").len(), 2);
+}
+
+#[test]
 fn nothing_recognised_is_not_no_pauses() {
     assert!(
         recording(&[b"[0.1s][info][class,load] java.lang.Object\nhello\n"], &Options::default())

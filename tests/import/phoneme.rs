@@ -11,7 +11,7 @@ const MISREAD: [(&str, &str, i32, &str); 6] = [
     ("float-tie", "pauses = 0/201", 0, ""),
     ("extra-end", "pauses = 60/70", 1, "line 3"),
     ("missing-end", "pauses = 0/46", 1, "line 3, line 8"),
-    ("backwards", "pauses = 50/104", 1, "line 7"),
+    ("backwards", "pauses = 52/104", 1, "line 7"),
     ("junk", "pauses = 4/72", 1, "line 12 `22 classes loaded`"),
 ];
 

@@ -84,7 +84,10 @@ impl Flow {
             }
         }
         let bytes_per_second = (nanos > 0.0).then(|| timed * 1e9 / nanos);
-        Some(Self { bytes: all?, bytes_per_second, is_lower_bound: runs.iter().any(is_concurrent) })
+        let is_lower_bound = runs.iter().any(is_concurrent);
+        // "At least nothing" tells nothing.
+        let bytes = all.filter(|bytes| *bytes > 0 || !is_lower_bound)?;
+        Some(Self { bytes, bytes_per_second, is_lower_bound })
     }
 }
 

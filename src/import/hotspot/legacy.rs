@@ -40,6 +40,8 @@ pub(super) struct Parser {
     /// A pause, and at most one inside it.
     open: Vec<Open>,
     running_ns: Option<i64>,
+    /// The last of CMS's unnamed pauses was taken for an initial mark.
+    awaits_remark: bool,
 }
 
 /// The bytes that mean something inside a pause.
@@ -156,6 +158,8 @@ impl Parser {
             Some(b'1') if starts(b"1 CMS-i") || starts(b"1 ASCMS-i") => {
                 self.cms_pause(Part::CycleStart)
             }
+            // A class histogram names arrays `[B` and `[Ljava.lang.String;`.
+            _ if line[..at].ends_with(b"  ") && is_array_class(text) => return &[],
             // An address range, which may close with a parenthesis.
             Some(b'0') if starts(b"0x") => {
                 return match memchr::memchr3(b')', b']', b'[', text) {
@@ -265,6 +269,16 @@ impl Parser {
         if let (Part::Young, Some(young), Some(heap)) = (pause.part, young, pause.heap) {
             pause.promoted = Some(fields::promoted(young, heap));
         }
+        // Without details or causes, CMS's two pauses show only in having one size for the heap.
+        if pause.part == Part::Young && pause.collector.is_empty() && pause.heap.is_none() {
+            name_cms_pause(
+                &mut pause,
+                if self.awaits_remark { Part::Cycle } else { Part::CycleStart },
+            );
+        }
+        if pause.collector == CMS {
+            self.awaits_remark = pause.part == Part::CycleStart;
+        }
         if let Some((_, inner)) = scavenge.as_deref() {
             (pause.heap, pause.promoted) = (inner.heap, inner.promoted);
             (pause.duty_cycle, pause.failures) = (inner.duty_cycle, inner.failures);
@@ -332,6 +346,11 @@ const CMS: &str = "ConcurrentMarkSweep";
 fn name_cms_pause(pause: &mut Pause, part: Part) {
     let name = if part == Part::CycleStart { "Pause Initial Mark" } else { "Pause Remark" };
     (pause.part, pause.collector, pause.name) = (part, CMS, Name::Fixed(name));
+}
+
+fn is_array_class(text: &[u8]) -> bool {
+    let dimensions = text.iter().take_while(|byte| **byte == b'[').count();
+    matches!(text[dimensions..], [b'A'..=b'Z'] | [b'L', .., b';'])
 }
 
 /// Whether `[GC` followed by `text` is a detail of G1's, such as `[GC ref-proc`.

@@ -6,7 +6,7 @@ use super::log::Log;
 use super::record::{Change, Concurrent, Edge, Failures, Part, Pause, Record, Stall};
 use crate::import::limits::NESTING;
 use crate::import::names::Name;
-use crate::import::number::{MILLISECOND, SECOND, decimal_at_end, integer};
+use crate::import::number::{MILLISECOND, SECOND, decimal_at_end, integer, without_digits};
 use crate::import::remarks::Place;
 
 /// The names that a recording gives to the young, full and concurrent collections of a collector.
@@ -187,7 +187,11 @@ impl Parser {
     }
 
     fn pause(&mut self, decorations: &[u8], id: u32, text: &[u8], log: &mut Log<'_>) {
-        let Some((title, duration_ns)) = timed(text) else { return self.announce(id, text, log) };
+        let timed = timed(text);
+        if is_of_one_thread(timed.map_or(text, |(title, _)| title)) {
+            return;
+        }
+        let Some((title, duration_ns)) = timed else { return self.announce(id, text, log) };
         let holds_previous = self.take_announced(id).is_some_and(|pause| pause.overtaken);
         self.announced.iter_mut().for_each(|pause| pause.overtaken = true);
         let (title, heap) = fields::split_change(title);
@@ -264,7 +268,8 @@ impl Parser {
     }
 
     fn concurrent(&mut self, decorations: &[u8], id: u32, text: &[u8], log: &mut Log<'_>) {
-        let Some((title, duration_ns)) = timed(text) else { return };
+        let phase = timed(text).filter(|(title, _)| !is_of_one_thread(title));
+        let Some((title, duration_ns)) = phase else { return };
         let (mut title, heap) = fields::split_change(title);
         // G1 up to JDK 11 adds its uptimes: `Concurrent Mark (0.120s, 0.150s)`.
         if let Some(open) = memchr::memrchr(b'(', title).filter(|_| title.ends_with(b"s)"))
@@ -288,6 +293,15 @@ fn z_cycle(decorations: &[u8], id: u32, name: &'static str, text: &[u8], log: &m
     let (cause, heap) = (log.names.get(cause), Some(heap));
     let cycle = Concurrent { cause, heap, collector: name, ..cycle };
     log.add(stamp(decorations), Record::Concurrent(cycle));
+}
+
+/// At the debug level ZGC logs each thread's share of a phase: `Pause Roots (ZWorker#1)`.
+fn is_of_one_thread(title: &[u8]) -> bool {
+    let Some(title) = title.strip_suffix(b")") else { return false };
+    let thread = &title[memchr::memrchr(b'(', title).map_or(0, |open| open + 1)..];
+    thread == b"VM Thread"
+        || without_digits(thread).ends_with(b"#")
+        || thread.get(1..7) == Some(b"Driver")
 }
 
 /// Splits `TITLE 9.814ms`.
