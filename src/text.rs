@@ -118,6 +118,26 @@ pub fn nearest<'a>(typed: &str, words: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, word)| word)
 }
 
+/// Says that a word is not one of these, and which was most likely meant.
+#[cfg(any(feature = "record", feature = "codegen"))]
+pub(crate) fn unknown<'a>(typed: &str, words: impl Iterator<Item = &'a str> + Clone) -> String {
+    match nearest(typed, words.clone()) {
+        Some(near) => format!("unknown word `{typed}`; did you mean `{near}`?"),
+        None => {
+            format!("unknown word `{typed}`; use one of {}.", words.collect::<Vec<_>>().join(", "))
+        }
+    }
+}
+
+/// The choice that a word names, in any case.
+#[cfg(any(feature = "record", feature = "codegen"))]
+pub(crate) fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+    found
+        .map(|(_, choice)| *choice)
+        .ok_or_else(|| unknown(word, choices.iter().map(|(name, _)| *name)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

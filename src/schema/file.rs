@@ -3,7 +3,7 @@
 use super::codegen::{self, Item, Shape};
 use super::rules::MAX_NESTING;
 use super::{Catalog, DefError, EventDef, FieldDef, FieldType, Role, Scope, StructDef, Unit};
-use crate::text::{nearest, parse_duration};
+use crate::text::{parse_duration, unknown};
 use serde::Deserialize;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -242,9 +242,9 @@ impl<'a> Resolver<'a> {
                 .as_deref()
                 .unwrap_or(EventDef::THREAD_FIELD)
                 .to_owned(),
-            role: table.role.as_ref().map(|word| choose("role", word, &roles)).transpose()?,
+            role: table.role.as_ref().map(|word| choose(word, &roles)).transpose()?,
             kind: table.kind.clone(),
-            scope: table.scope.as_ref().map(|word| choose("scope", word, &scopes)).transpose()?,
+            scope: table.scope.as_ref().map(|word| choose(word, &scopes)).transpose()?,
             enabled: table.enabled.unwrap_or(true),
             threshold: table.threshold.as_ref().map(threshold).transpose()?.unwrap_or_default(),
             fields: self.resolve_fields(&table.fields, 0)?,
@@ -289,11 +289,7 @@ impl<'a> Resolver<'a> {
                     let words = FieldType::WORDS.iter().map(|(word, _)| *word);
                     let mut structs: Vec<_> = self.tables.keys().copied().collect();
                     structs.sort_unstable();
-                    return Err(unknown(
-                        "type",
-                        &table.ty,
-                        &words.chain(structs).collect::<Vec<_>>(),
-                    ));
+                    return Err((table.ty.span(), unknown(element, words.chain(structs))));
                 }
             };
             Ok(FieldDef {
@@ -314,18 +310,8 @@ fn point_at(error: &DefError, name: &Word, fields: &[FieldTable]) -> Fault {
     (error.field.map_or(name, |index| &fields[index].name).span(), error.to_string())
 }
 
-fn choose<T: Copy>(what: &str, word: &Word, choices: &[(&str, T)]) -> Result<T, Fault> {
-    let found = choices.iter().find(|(name, _)| name == word.get_ref());
-    let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>();
-    found.map(|(_, choice)| *choice).ok_or_else(|| unknown(what, word, &names()))
-}
-
-fn unknown(what: &str, word: &Word, known: &[&str]) -> Fault {
-    let help = match nearest(word.get_ref(), known.iter().copied()) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => format!("use one of {}", known.join(", ")),
-    };
-    (word.span(), format!("unknown {what} `{word}`; {help}"))
+fn choose<T: Copy>(word: &Word, choices: &[(&str, T)]) -> Result<T, Fault> {
+    crate::text::choose(word.get_ref(), choices).map_err(|why| (word.span(), why))
 }
 
 fn rust_fields(fields: &[FieldTable], has_stack: bool) -> Result<Vec<String>, Fault> {

@@ -62,6 +62,16 @@ pub fn take(bytes: &mut &[u8]) -> Option<u64> {
     None
 }
 
+/// Takes one record off the front of `bytes`. Returns all of it, and the part after its size.
+#[inline]
+pub fn take_record<'a>(bytes: &mut &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let (record, rest) = bytes.split_at_checked(usize::try_from(take(&mut { *bytes })?).ok()?)?;
+    let mut contents = record;
+    take(&mut contents)?;
+    *bytes = rest;
+    Some((record, contents))
+}
+
 /// The size of a record whose type id and body take `content` bytes: a size counts its own bytes.
 pub const fn record_size(content: usize) -> usize {
     content + len((content + len(content as u64)) as u64)

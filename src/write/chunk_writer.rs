@@ -166,6 +166,14 @@ impl<S: Sink> ChunkWriter<S> {
         self.end(Ends::Chunk)
     }
 
+    /// Ends the recording and begins another with the same types.
+    pub fn restart(&mut self, recording: RecordingId, origin_unix_ns: i64) -> io::Result<()> {
+        self.end(Ends::Recording)?;
+        self.raw.restart(recording, Start::nanos_since(origin_unix_ns));
+        self.latest = 0;
+        Ok(())
+    }
+
     /// Ends the recording and returns the sink.
     pub fn finish(mut self) -> io::Result<S> {
         self.end(Ends::Recording)?;

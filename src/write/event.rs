@@ -83,7 +83,7 @@ pub struct EventType {
     declare: fn() -> EventDef,
     slot: AtomicU32,
     /// What an emit reads first: 0 while no recorder wants the type, and otherwise its slot.
-    #[allow(dead_code)]
+    #[cfg_attr(not(feature = "record"), allow(dead_code))]
     pub(crate) gate: AtomicU32,
 }
 

@@ -108,12 +108,18 @@ pub struct FileSink {
     file: File,
     chunk_start: u64,
     len: u64,
+    is_followed: bool,
 }
 
 impl FileSink {
     /// A sink that fills `file`, which is empty and not in append mode.
     pub fn new(file: File) -> Self {
-        Self { file, chunk_start: 0, len: 0 }
+        Self { file, chunk_start: 0, len: 0, is_followed: false }
+    }
+
+    /// Changes headers in the steps that let the JDK read one while it changes.
+    pub fn followed(self) -> Self {
+        Self { is_followed: true, ..self }
     }
 
     fn append(&mut self, flush: &Flush) -> io::Result<()> {
@@ -122,11 +128,18 @@ impl FileSink {
             return flush.append_to(&mut self.file);
         }
         flush.append_to(&mut self.file)?;
+        if self.is_followed {
+            let state_offset = self.chunk_start + ChunkHeader::STATE_OFFSET as u64;
+            self.overwrite(state_offset, &[ChunkHeader::UPDATING])?;
+            let updating = ChunkHeader { state: ChunkHeader::UPDATING, ..flush.header };
+            self.overwrite(self.chunk_start, &updating.to_bytes())?;
+            return self.overwrite(state_offset, &[flush.header.state]);
+        }
         self.overwrite(self.chunk_start, &flush.header.to_bytes())
     }
 
     /// Writes at an offset, and goes back to the end.
-    pub(crate) fn overwrite(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+    fn overwrite(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         self.file.seek(SeekFrom::Start(offset))?;
         self.file.write_all(bytes)?;
         self.file.seek(SeekFrom::End(0)).map(drop)
@@ -147,5 +160,9 @@ impl Sink for FileSink {
                 Err(error)
             }
         }
+    }
+
+    fn marks_open_chunks(&self) -> bool {
+        self.is_followed
     }
 }

@@ -1,0 +1,3 @@
+//! A game loop.
+
+fn main() {}

@@ -1,0 +1,296 @@
+//! When to dump, and the thread that writes a dump so that the flusher need not stop.
+
+use super::digest::Output;
+use super::error::at;
+use super::lock::Inside;
+use super::store::{self, Numbered, Piece, Store};
+use super::{Error, Settings, Trigger};
+use crate::events::DumpReason;
+use crate::schema::metadata::Metadata;
+use crate::write::StreamSink;
+use crate::write::encode::nanos;
+use crate::write::raw::{Ends, RawWriter};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::thread::JoinHandle;
+use std::time::Duration;
+use std::{fs, mem};
+
+/// So that a crash loop cannot fill the disk, only this many runs' worth of dumps are kept.
+const KEPT_RUNS: usize = 5;
+/// The most reasons that one dump lists.
+const MAX_REASONS: usize = 100;
+
+/// Each cause but a request has its own allowance of dumps, so late frames cannot use up a panic's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    Rule,
+    Signal,
+    Panic,
+    Request,
+}
+
+type Reply = SyncSender<Result<PathBuf, Error>>;
+
+pub(super) struct Request {
+    cause: Cause,
+    reason: String,
+    reply: Reply,
+}
+
+impl Request {
+    pub fn new(cause: Cause, reason: &str, timeout: Duration) -> (Self, PendingDump) {
+        let (reply, answer) = sync_channel(1);
+        (Self { cause, reason: reason.to_owned(), reply }, PendingDump { answer, timeout })
+    }
+}
+
+/// A dump that was asked for. It is written whether or not anyone waits.
+#[derive(Debug)]
+pub struct PendingDump {
+    answer: Receiver<Result<PathBuf, Error>>,
+    timeout: Duration,
+}
+
+impl PendingDump {
+    /// Waits for the dump, and returns its path.
+    pub fn wait(self) -> Result<PathBuf, Error> {
+        self.answer.recv_timeout(self.timeout).map_err(|error| match error {
+            RecvTimeoutError::Timeout => Error::Stalled,
+            RecvTimeoutError::Disconnected => Error::NotRecording,
+        })?
+    }
+}
+
+/// The next dump. Whatever is set off before it is written shares it.
+struct Next {
+    due: u64,
+    reasons: Vec<(u64, String)>,
+    replies: Vec<Reply>,
+    causes: [bool; 4],
+}
+
+pub(super) struct Dumps {
+    names: Numbered,
+    after: u64,
+    interval: u64,
+    on_exit: bool,
+    signals: Vec<Signal>,
+    /// By cause: how many more dumps it may have, and when it last had one.
+    allowance: [(usize, Option<u64>); 4],
+    kept: usize,
+    next: Option<Next>,
+    writing: Option<JoinHandle<Result<PathBuf, Error>>>,
+    written: Vec<PathBuf>,
+    fault: Option<Error>,
+}
+
+impl Dumps {
+    pub fn new(settings: &Settings, destination: Option<&Path>) -> Result<Self, Error> {
+        let beside = || destination.map_or("vmrec.jfr".into(), |path| path.with_extension("jfr"));
+        let path = store::expand(&settings.dump_path.clone().unwrap_or_else(beside))?;
+        // Now, and not when the rare event has come and gone.
+        if let Some(directory) = path.parent().filter(|_| !settings.triggers.is_empty()) {
+            directory.read_dir().map_err(at(directory))?;
+        }
+        // A dump that is put off must still hold what set it off.
+        let soon_enough = settings.kept_age().map_or(Duration::MAX, |age| age / 2);
+        let signals = settings.triggers.iter().filter_map(|trigger| match trigger {
+            Trigger::Signal(name) => Some(Signal::watch(name)),
+            _ => None,
+        });
+        let limit = (settings.max_dumps, None);
+        Ok(Self {
+            names: Numbered::new(&path, "dump"),
+            after: nanos(settings.dump_after.min(soon_enough)),
+            interval: nanos(
+                settings.dump_interval.unwrap_or(soon_enough.min(Duration::from_secs(10))),
+            ),
+            on_exit: settings.triggers.contains(&Trigger::Exit),
+            signals: signals.collect::<Result<_, _>>()?,
+            allowance: [limit, limit, limit, (usize::MAX, None)],
+            kept: settings.max_dumps.max(1).saturating_mul(KEPT_RUNS),
+            next: None,
+            writing: None,
+            written: Vec::new(),
+            fault: None,
+        })
+    }
+
+    /// Takes in all that can set off a dump, but for the rules.
+    pub fn take_requests(&mut self, requests: Vec<Request>, now: u64, is_ending: bool) {
+        for Request { cause, reason, reply } in requests {
+            self.add(cause, reason, now, now, Some(reply));
+        }
+        let raised: Vec<_> = self
+            .signals
+            .iter()
+            .filter(|signal| signal.raised.swap(false, Relaxed))
+            .map(|signal| signal.name.clone())
+            .collect();
+        for name in raised {
+            self.add(Cause::Signal, name, now, now, None);
+        }
+        if is_ending && self.on_exit {
+            self.add(Cause::Request, "exit".to_owned(), now, now, None);
+        }
+    }
+
+    /// A rule was broken at `time`.
+    pub fn trigger(&mut self, reason: String, time: u64, now: u64) {
+        self.add(Cause::Rule, reason, time, now.saturating_add(self.after), None);
+    }
+
+    fn add(&mut self, cause: Cause, reason: String, time: u64, wanted: u64, reply: Option<Reply>) {
+        let (left, last) = self.allowance[cause as usize];
+        if left == 0 {
+            return;
+        }
+        let limited = last.filter(|_| matches!(cause, Cause::Rule | Cause::Panic));
+        let due = wanted.max(limited.map_or(0, |last| last.saturating_add(self.interval)));
+        let next = self.next.get_or_insert(Next {
+            due,
+            reasons: Vec::new(),
+            replies: Vec::new(),
+            causes: [false; 4],
+        });
+        next.due = next.due.min(due);
+        next.causes[cause as usize] = true;
+        if next.reasons.len() < MAX_REASONS {
+            next.reasons.push((time, reason));
+        }
+        // A panic does not wait for a dump that is put off.
+        next.replies.extend(reply.filter(|_| due == wanted));
+    }
+
+    pub fn is_due(&self, now: u64) -> bool {
+        self.next.as_ref().is_some_and(|next| next.due <= now)
+            && self.writing.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    /// Starts on the next dump, if there is one. The writer's chunk must be closed.
+    pub fn write(&mut self, raw: &mut RawWriter<Store>, metadata: &Metadata, now: u64) {
+        let Some(Next { reasons, replies, causes, .. }) = self.next.take() else { return };
+        self.join();
+        for ((left, last), _) in
+            self.allowance.iter_mut().zip(causes).filter(|(_, took_part)| *took_part)
+        {
+            (*left, *last) = (*left - 1, Some(now));
+        }
+        let pieces = raw.sink().recent().and_then(|mut pieces| {
+            pieces.push(Piece::Memory(Arc::new(last_chunk(raw, metadata, &reasons, now)?)));
+            Ok(pieces)
+        });
+        let (names, kept) = (self.names.clone(), self.kept);
+        let write = move || {
+            let _inside = Inside::enter();
+            let outcome =
+                pieces.and_then(|pieces| write_file(&names, kept, pieces)).map_err(Error::from);
+            replies.iter().for_each(|reply| drop(reply.send(outcome.clone())));
+            outcome
+        };
+        match std::thread::Builder::new().name("vmrec-dump".to_owned()).spawn(write) {
+            Ok(thread) => self.writing = Some(thread),
+            Err(error) => drop(self.fault.get_or_insert(error.into())),
+        }
+    }
+
+    fn join(&mut self) {
+        match self.writing.take().and_then(|thread| thread.join().ok()) {
+            Some(Ok(path)) => self.written.push(path),
+            Some(Err(error)) => drop(self.fault.get_or_insert(error)),
+            None => {}
+        }
+        self.written.drain(..self.written.len().saturating_sub(self.kept));
+    }
+
+    /// The dumps' paths, once the last is written.
+    pub fn finish(mut self) -> Result<Vec<PathBuf>, Error> {
+        self.join();
+        self.fault.take().map_or_else(|| Ok(mem::take(&mut self.written)), Err)
+    }
+}
+
+/// The chunk that ends a dump and says why it was written.
+fn last_chunk(
+    main: &RawWriter<Store>,
+    metadata: &Metadata,
+    reasons: &[(u64, String)],
+    now: u64,
+) -> io::Result<Vec<u8>> {
+    let mut raw =
+        RawWriter::new(StreamSink::new(Vec::new()), main.recording(), main.start(), metadata);
+    raw.set_next_flush(main.next_flush());
+    let mut out = Output::new(&mut raw, metadata, 1);
+    reasons.iter().for_each(|(time, reason)| out.event(*time, *time, &DumpReason { reason }));
+    raw.flush(&[], now as i64, Ends::Recording)?;
+    Ok(raw.into_sink().into_inner())
+}
+
+/// The dump appears whole or not at all.
+fn write_file(names: &Numbered, kept: usize, pieces: Vec<Piece>) -> io::Result<PathBuf> {
+    let (path, part, mut file) = names.create_part()?;
+    let written = pieces.into_iter().try_for_each(|piece| match piece {
+        Piece::Memory(bytes) => file.write_all(&bytes),
+        Piece::File(mut chunk) => io::copy(&mut chunk, &mut file).map(drop),
+    });
+    drop(file);
+    written
+        .and_then(|()| fs::rename(&part, &path))
+        .map_err(at(&path))
+        .inspect_err(|_| drop(fs::remove_file(&part)))?;
+    names.keep_newest(kept);
+    Ok(path)
+}
+
+/// A signal whose handler only sets a flag.
+struct Signal {
+    name: String,
+    raised: Arc<AtomicBool>,
+    #[cfg(unix)]
+    id: signal_hook::SigId,
+}
+
+impl Signal {
+    /// Signals that end or fault a process are not on offer: they are the host's.
+    #[cfg(unix)]
+    fn watch(name: &str) -> Result<Self, Error> {
+        use signal_hook::consts::{SIGHUP, SIGQUIT, SIGURG, SIGUSR1, SIGUSR2, SIGWINCH};
+        const OFFERED: [(&str, i32); 6] = [
+            ("SIGUSR1", SIGUSR1),
+            ("SIGUSR2", SIGUSR2),
+            ("SIGHUP", SIGHUP),
+            ("SIGQUIT", SIGQUIT),
+            ("SIGURG", SIGURG),
+            ("SIGWINCH", SIGWINCH),
+        ];
+        let (name, number) = OFFERED
+            .into_iter()
+            .find(|(offered, _)| offered.eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
+                let offered = OFFERED.map(|(name, _)| name).join(", ");
+                Error::Settings(format!("`{name}` cannot set off a dump; use one of {offered}"))
+            })?;
+        let raised = Arc::new(AtomicBool::new(false));
+        Ok(Self {
+            name: name.to_owned(),
+            id: signal_hook::flag::register(number, raised.clone())?,
+            raised,
+        })
+    }
+
+    #[cfg(not(unix))]
+    fn watch(name: &str) -> Result<Self, Error> {
+        Err(Error::Settings(format!("`{name}` cannot set off a dump: this system has no signals")))
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Signal {
+    fn drop(&mut self) {
+        signal_hook::low_level::unregister(self.id);
+    }
+}
