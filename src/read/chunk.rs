@@ -2,16 +2,16 @@
 
 use super::frame::Contents;
 use super::layout::Types;
-use super::pool::Index;
+use super::pool::Pools;
 use super::report::{Journal, Place};
-use super::{Events, Finding, FindingKind, Value, cursor};
+use super::{Events, Finding, FindingKind, cursor};
 use crate::schema::metadata::{Metadata, Type};
 use crate::wire::{ChunkHeader, RecordingId, Seal};
 use bytes::Bytes;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Arc, OnceLock};
 
 /// A part of a recording that can be read alone, on any thread.
 pub struct Chunk {
@@ -26,7 +26,7 @@ pub struct Chunk {
     pub(super) whole: bool,
     /// When a growing chunk is followed, the events before this offset were handed out earlier.
     pub(super) seen: usize,
-    pub(super) pools: OnceLock<Box<[Index]>>,
+    pub(super) pools: Pools,
     seals: Vec<Seal>,
     run: RecordingId,
     place: Place,
@@ -56,7 +56,7 @@ impl Chunk {
         let Contents { header, types, segments, whole, seen, seals } = contents;
         let rate = header.ticks_per_second;
         let ticks_per_ns = (rate != 1_000_000_000).then_some(rate as f64 / 1e9);
-        let (pools, faults) = Default::default();
+        let (pools, faults) = (Pools::new(types.layouts.len()), AtomicU8::new(0));
         Self {
             bytes,
             header,
@@ -177,9 +177,8 @@ impl Chunk {
     }
 
     #[cold]
-    pub(super) fn undecodable(&self, at: &[u8]) -> Value<'static> {
+    pub(super) fn undecodable(&self, at: &[u8]) {
         self.fault(Fault::Value, &at[..0]);
-        Value::Null
     }
 
     #[cold]

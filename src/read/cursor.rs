@@ -3,25 +3,36 @@
 use crate::wire::varint;
 use std::ops::Range;
 
-const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+const LOW_BITS: u64 = 0x0101_0101_0101_0101;
+pub(super) const HIGH_BITS: u64 = LOW_BITS << 7;
 
 /// Takes one varint. Equals [`varint::take`].
 #[inline(always)]
 pub(super) fn number(bytes: &mut &[u8]) -> Option<u64> {
-    let (&first, rest) = bytes.split_first()?;
-    if first < 0x80 {
-        *bytes = rest;
-        return Some(first.into());
-    }
-    if let Some(word) = bytes.first_chunk() {
-        let word = u64::from_le_bytes(*word);
-        let stops = !word & HIGH_BITS;
-        if stops != 0 {
-            *bytes = &bytes[(stops.trailing_zeros() / 8 + 1) as usize..];
-            return Some(gather(word & (stops ^ (stops - 1))));
-        }
-    }
-    varint::take(bytes)
+    let value;
+    (value, *bytes) = match **bytes {
+        [low @ ..0x80, ref rest @ ..] => (low.into(), rest),
+        [low, high @ ..0x80, ref rest @ ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, rest),
+        _ => match bytes.first_chunk().map(|word| u64::from_le_bytes(*word)) {
+            Some(word) if !word & HIGH_BITS != 0 => {
+                let stops = !word & HIGH_BITS;
+                let len = stops.trailing_zeros() / 8 + 1;
+                (gather(word & (stops ^ (stops - 1))), bytes.get(len as usize..)?)
+            }
+            _ => {
+                let (value, len) = number_by_bytes(bytes);
+                (value, bytes.get(len..)?)
+            }
+        },
+    };
+    Some(value)
+}
+
+/// A varint and its length, which is too long if it is cut. Both come back in registers.
+#[inline(never)]
+fn number_by_bytes(bytes: &[u8]) -> (u64, usize) {
+    let mut rest = bytes;
+    varint::take(&mut rest).map_or((0, usize::MAX), |value| (value, bytes.len() - rest.len()))
 }
 
 /// Joins the low seven bits of each byte.
@@ -46,20 +57,65 @@ pub(super) fn fixed<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     Some(*taken)
 }
 
-/// Passes over `count` varints, a word at a time.
+/// Passes over `count` varints.
 #[inline]
 pub(super) fn skip_numbers(bytes: &mut &[u8], mut count: usize) -> Option<()> {
-    while count >= 8 {
-        let stops = !u64::from_le_bytes(*bytes.first_chunk()?) & HIGH_BITS;
-        if stops == 0 {
-            *bytes = bytes.get(varint::MAX_LEN..)?;
-            count -= 1;
-        } else {
-            *bytes = &bytes[8 - (stops.leading_zeros() / 8) as usize..];
-            count -= ((stops >> 7).wrapping_mul(HIGH_BITS >> 7) >> 56) as usize;
-        }
+    if count >= 8 {
+        let skipped;
+        (skipped, count) = skip_blocks(bytes, count);
+        *bytes = bytes.get(skipped..)?;
     }
     (0..count).try_for_each(|_| number(bytes).map(drop))
+}
+
+/// Passes over varints 64 bytes at a time, by counting the bytes that end one. Stack traces are
+/// long runs of them. Returns the bytes passed, and the count left when fewer than 64 remain.
+fn skip_blocks(bytes: &[u8], mut count: usize) -> (usize, usize) {
+    let mut offset = 0;
+    while count > 0
+        && let Some(block) = bytes[offset..].first_chunk()
+    {
+        let continued = high_bits(block);
+        // A varint's ninth byte ends it whatever its high bit, so the count stops before such a one.
+        let long = [1, 2, 4].iter().fold(continued, |runs, shift| runs & runs >> shift);
+        let stops = !continued & (long.wrapping_sub(1) & !long);
+        let totals = running_totals(stops);
+        let found = (totals >> 56) as usize;
+        if found >= count {
+            return (offset + nth_bit(stops, totals, count as u64 - 1) + 1, 0);
+        }
+        offset += if found == 0 { varint::MAX_LEN } else { 64 - stops.leading_zeros() as usize };
+        count -= found.max(1);
+    }
+    (offset, count)
+}
+
+/// The high bit of each byte, the first lowest.
+#[inline(always)]
+fn high_bits(block: &[u8; 64]) -> u64 {
+    block.as_chunks().0.iter().enumerate().fold(0, |bits, (index, word)| {
+        let packed =
+            (u64::from_le_bytes(*word) & HIGH_BITS).wrapping_mul(0x0002_0408_1020_4081) >> 56;
+        bits | packed << (8 * index)
+    })
+}
+
+/// In each byte, the number of bits set in it and in the bytes below.
+#[inline(always)]
+fn running_totals(bits: u64) -> u64 {
+    let pairs = bits - (bits >> 1 & 0x5555_5555_5555_5555);
+    let nibbles = (pairs & 0x3333_3333_3333_3333) + (pairs >> 2 & 0x3333_3333_3333_3333);
+    ((nibbles + (nibbles >> 4)) & 0x0f0f_0f0f_0f0f_0f0f).wrapping_mul(LOW_BITS)
+}
+
+/// The position of the set bit that has `below` others below it, found without a branch.
+#[inline(always)]
+fn nth_bit(bits: u64, totals: u64, below: u64) -> usize {
+    let not_reached = (((below * LOW_BITS) | HIGH_BITS) - totals) & HIGH_BITS;
+    let shift = (!not_reached & HIGH_BITS).trailing_zeros() & 56;
+    let left = below - ((totals << 8 >> shift) & 0xff);
+    let rest = (0..7).fold(bits >> shift, |rest, step| rest & (rest - u64::from(step < left)));
+    (shift + rest.trailing_zeros()) as usize
 }
 
 /// One record: metadata, a checkpoint or an event.
@@ -116,7 +172,9 @@ mod tests {
 
         #[test]
         fn agrees_with_the_plain_varint(
-            bytes in prop::collection::vec(prop_oneof![1 => 0..0x80u8, 3 => 0x80..=0xffu8], 0..400),
+            bytes in (1..12u32).prop_flat_map(|weight| {
+                prop::collection::vec(prop_oneof![3 => 0..0x80u8, weight => 0x80..=0xffu8], 0..400)
+            }),
             count in 0..120usize,
         ) {
             let (mut plain, mut tuned, mut skipped) = (&bytes[..], &bytes[..], &bytes[..]);

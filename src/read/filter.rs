@@ -63,11 +63,22 @@ impl TimeRange {
 }
 
 /// Which events are wanted. An empty list allows everything, and patterns may hold `*` and `?`.
+///
+/// ```
+/// # use vmrec::{events::GcPause, read::*, write::{At, ChunkWriter}};
+/// # let mut writer = ChunkWriter::new(Vec::new(), 0);
+/// # writer.write(At::span(0, 7_000_000), &GcPause { gc_id: 4, name: "mark", stack: None })?;
+/// # let bytes = writer.finish()?.into_inner();
+/// # let chunk = Reader::from_bytes(bytes).next().unwrap()?;
+/// let filter = Filter { events: vec!["GCPhase*".into()], time: Some(0..=5), ..Filter::default() };
+/// assert_eq!(filter.apply(&chunk).count(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     /// Type names, with or without their package.
     pub events: Vec<String>,
-    /// Categories or their initials, such as `JVM`. With `events`, a type may match either list.
+    /// Categories or their initials, such as `JVM`. With `events`, a type must match both lists.
     pub categories: Vec<String>,
     /// Thread names or ids. An event with no thread matches none.
     pub threads: Vec<String>,
@@ -80,13 +91,13 @@ impl Filter {
     pub fn allows(&self, ty: &Type) -> bool {
         let categories =
             ty.annotations.get("jdk.jfr.Category").into_iter().flat_map(|it| &it.values);
-        (self.events.is_empty() && self.categories.is_empty())
-            || any_matches(&self.events, &ty.name)
-            || any_matches(&self.events, simple_name(ty))
-            || categories.into_iter().any(|(_, name)| {
-                any_matches(&self.categories, name)
-                    || (name.contains(' ') && self.categories.contains(&initials(name)))
-            })
+        let named =
+            any_matches(&self.events, &ty.name) || any_matches(&self.events, simple_name(ty));
+        let in_category = categories.into_iter().any(|(_, name)| {
+            any_matches(&self.categories, name)
+                || (name.contains(' ') && self.categories.contains(&initials(name)))
+        });
+        (named || self.events.is_empty()) && (in_category || self.categories.is_empty())
     }
 
     /// A sentence for each name or category that matches none of `types`, as a typo would.

@@ -63,13 +63,15 @@ pub(super) struct Slot {
     pub scale: u32,
     /// The index of the value's type.
     pub target: u32,
+    /// Whether no field follows, so that an array need not be passed over to get its length.
+    pub last: bool,
 }
 
 impl Slot {
     const INVALID: Self = Self::plain(Op::Invalid, 0);
 
     const fn plain(op: Op, target: u32) -> Self {
-        Self { op, element: op, value: op, narrow: 0, scale: 0, target }
+        Self { op, element: op, value: op, narrow: 0, scale: 0, target, last: false }
     }
 
     pub fn with(self, op: Op) -> Self {
@@ -216,7 +218,10 @@ fn primitive(ty: &Type) -> Op {
 
 fn layout(ty: &Type, index: u32, ops: &[Op], ids: &HashMap<u64, u32>) -> Layout {
     let fields = &ty.fields[..ty.fields.len().min(MAX_FIELDS)];
-    let slots: Box<[Slot]> = fields.iter().map(|field| slot(field, ops, ids)).collect();
+    let mut slots: Box<[Slot]> = fields.iter().map(|field| slot(field, ops, ids)).collect();
+    if let Some(slot) = slots.last_mut() {
+        slot.last = true;
+    }
     let position = |name| fields.iter().position(|field| field.name == name);
     Layout {
         index,

@@ -16,6 +16,7 @@ mod frame;
 mod layout;
 pub mod limits;
 mod object;
+mod offsets;
 pub(crate) mod parallel;
 mod pool;
 mod reader;

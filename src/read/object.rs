@@ -3,9 +3,22 @@
 use super::layout::{Layout, Op, Slot};
 use super::{Chunk, Reference, Value, cursor};
 use crate::schema::metadata::{Field, Type};
-use std::{fmt, iter, slice};
+use std::fmt;
 
 /// A field that was looked up by name once, for all the values of one type in one chunk.
+///
+/// ```
+/// # use vmrec::{events::GcPause, read::*, write::{At, ChunkWriter}};
+/// # let mut writer = ChunkWriter::new(Vec::new(), 0);
+/// # writer.write(At::span(0, 7_000_000), &GcPause { gc_id: 4, name: "mark", stack: None })?;
+/// # let bytes = writer.finish()?.into_inner();
+/// # let chunk = Reader::from_bytes(bytes).next().unwrap()?;
+/// let pause = chunk.metadata().type_named("jdk.GCPhasePause").unwrap();
+/// let gc_id = FieldHandle::new(pause, "gcId");
+/// let ids = chunk.events_of(|ty| ty.id == pause.id).filter_map(|event| event.at(gc_id).as_u64());
+/// assert_eq!(ids.collect::<Vec<_>>(), [4]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FieldHandle {
     type_id: u64,
@@ -84,8 +97,13 @@ impl<'a> Object<'a> {
     /// Every field with its value, in one pass.
     #[inline]
     pub fn fields(&self) -> Fields<'a> {
-        let slots = self.ty().fields.iter().zip(&self.layout.slots);
-        Fields { chunk: self.chunk, slots, rest: self.bytes }
+        let slots = &self.layout.slots;
+        Fields {
+            chunk: self.chunk,
+            declared: &self.ty().fields[..slots.len()],
+            slots,
+            rest: self.bytes,
+        }
     }
 
     /// Its fields as they are stored. Empty if they cannot be decoded.
@@ -108,12 +126,11 @@ impl<'a> Object<'a> {
         handle.filter(|handle| handle.type_id == self.ty().id).map(|handle| handle.position)
     }
 
-    #[inline]
     pub(super) fn value_at(&self, position: Option<usize>) -> Value<'a> {
         let Some((slot, mut bytes)) = position.and_then(|at| self.seek(at)) else {
             return Value::Null;
         };
-        self.chunk.take(slot, &mut bytes).unwrap_or_else(|| self.chunk.undecodable(self.bytes))
+        self.chunk.take_or_report(slot, &mut bytes)
     }
 
     #[inline]
@@ -127,8 +144,8 @@ impl<'a> Object<'a> {
     }
 
     #[inline]
-    fn seek(&self, position: usize) -> Option<(Slot, &'a [u8])> {
-        let (&slot, before) = self.layout.slots.get(..=position)?.split_last()?;
+    fn seek(&self, position: usize) -> Option<(&'a Slot, &'a [u8])> {
+        let (slot, before) = self.layout.slots.get(..=position)?.split_last()?;
         let mut bytes = self.bytes;
         if before.iter().any(|&slot| self.chunk.types.skip(slot, &mut bytes).is_none()) {
             self.chunk.undecodable(self.bytes);
@@ -156,26 +173,22 @@ impl fmt::Debug for Object<'_> {
 #[derive(Clone)]
 pub struct Fields<'a> {
     chunk: &'a Chunk,
-    slots: iter::Zip<slice::Iter<'a, Field>, slice::Iter<'a, Slot>>,
+    declared: &'a [Field],
+    slots: &'a [Slot],
     rest: &'a [u8],
 }
 
 impl<'a> Iterator for Fields<'a> {
     type Item = (&'a Field, Value<'a>);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
-        let (field, &slot) = self.slots.next()?;
-        let value = self.chunk.take(slot, &mut self.rest).unwrap_or_else(|| {
-            self.rest = &self.rest[..0];
-            self.chunk.undecodable(self.rest);
-            Value::Null
-        });
-        Some((field, value))
+        let (slot, field) = (self.slots.split_off_first()?, self.declared.split_off_first()?);
+        Some((field, self.chunk.take_or_report(slot, &mut self.rest)))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.slots.size_hint()
+        (self.slots.len(), Some(self.slots.len()))
     }
 }
 
@@ -215,10 +228,12 @@ impl<'a> Array<'a> {
         (0..len).map(move |_| match flat {
             Some(layout) => {
                 let object = Object::new(chunk, layout, bytes, None);
-                cursor::skip_numbers(&mut bytes, layout.varints);
+                if cursor::skip_numbers(&mut bytes, layout.varints).is_none() {
+                    chunk.undecodable(bytes);
+                }
                 Value::Object(object)
             }
-            None => chunk.take(element, &mut bytes).unwrap_or(Value::Null),
+            None => chunk.take_or_report(&element, &mut bytes),
         })
     }
 }

@@ -4,21 +4,28 @@
 use super::chunk::Fault;
 use super::cursor::{self, Record};
 use super::layout::{Layout, Op, Slot};
+use super::offsets::Offsets;
 use super::text::{self, Stored};
 use super::{Chunk, Value};
 use crate::schema::metadata::Type;
 use crate::wire::CHECKPOINT_RECORD;
-use foldhash::HashMap;
+
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// The entries of one type in one chunk, wherever they are.
-#[derive(Default)]
-pub(super) struct Index {
-    /// The runs of entries, oldest first: how many there are, and the bytes that they start.
-    runs: Vec<(usize, Range<usize>)>,
-    /// By key, where each value starts in the chunk.
-    offsets: OnceLock<HashMap<u64, u32>>,
+/// Where one type's entries are, oldest first: for each run, how many and the bytes that they start.
+type Runs = Vec<(usize, Range<usize>)>;
+
+/// What has been found out about a chunk's pools, by type index.
+pub(super) struct Pools {
+    runs: OnceLock<Box<[Runs]>>,
+    offsets: Box<[OnceLock<Box<Offsets>>]>,
+}
+
+impl Pools {
+    pub fn new(types: usize) -> Self {
+        Self { runs: OnceLock::new(), offsets: (0..types).map(|_| OnceLock::new()).collect() }
+    }
 }
 
 /// The constant pool of one type in one chunk.
@@ -63,11 +70,9 @@ impl<'a> Pool<'a> {
 
     /// The entries in the order stored, one for each key.
     pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> + use<'a> {
-        let offsets = self.chunk.offsets(self.layout.index).into_iter().flatten();
-        let mut keys: Vec<(u32, u64)> = offsets.map(|(&key, &offset)| (offset, key)).collect();
-        keys.sort_unstable();
         let pool = *self;
-        keys.into_iter().filter_map(move |(_, key)| pool.get(key))
+        let keys = self.chunk.offsets(self.layout.index).into_iter().flat_map(Offsets::keys);
+        keys.filter_map(move |key| pool.get(key))
     }
 }
 
@@ -84,7 +89,7 @@ impl<'a> Entry<'a> {
 
     /// Its value.
     pub fn value(&self) -> Value<'a> {
-        self.pool.chunk.resolve(self.pool.layout.own, self.key)
+        self.pool.chunk.value_of((self.pool.layout.own, self.bytes, Some(self.key)))
     }
 
     /// Calls `visit` with each pool reference in [`Self::bytes`].
@@ -101,34 +106,37 @@ impl Chunk {
 
     /// The pools that have entries.
     pub fn pools(&self) -> impl Iterator<Item = Pool<'_>> {
-        let all = self.types.layouts.iter().zip(self.indexes());
-        all.filter(|(_, index)| !index.runs.is_empty())
-            .map(|(layout, _)| Pool { chunk: self, layout })
+        let all = self.types.layouts.iter().zip(self.runs());
+        all.filter(|(_, runs)| !runs.is_empty()).map(|(layout, _)| Pool { chunk: self, layout })
     }
 
     /// The chunk's bytes from the start of an entry's value on.
     #[inline(always)]
     pub(super) fn entry_bytes(&self, type_index: u32, key: u64) -> Option<&[u8]> {
-        self.bytes().get(*self.offsets(type_index)?.get(&key)? as usize..)
+        self.bytes().get(self.offsets(type_index)?.get(key)?..)
     }
 
     #[inline(always)]
-    pub(super) fn offsets(&self, type_index: u32) -> Option<&HashMap<u64, u32>> {
-        let index = self.indexes().get(type_index as usize)?;
-        Some(index.offsets.get_or_init(|| self.index_pool(type_index, &index.runs)))
+    pub(super) fn offsets(&self, type_index: u32) -> Option<&Offsets> {
+        let offsets = self.pools.offsets.get(type_index as usize)?;
+        Some(offsets.get().map_or_else(|| self.index_once(type_index), |offsets| offsets))
     }
 
-    #[inline(always)]
-    fn indexes(&self) -> &[Index] {
-        self.pools.get_or_init(|| {
-            let mut indexes: Box<[_]> =
-                self.types.layouts.iter().map(|_| Index::default()).collect();
+    #[cold]
+    fn index_once(&self, type_index: u32) -> &Offsets {
+        let index = || self.index_pool(type_index, &self.runs()[type_index as usize]).into();
+        self.pools.offsets[type_index as usize].get_or_init(index)
+    }
+
+    fn runs(&self) -> &[Runs] {
+        self.pools.runs.get_or_init(|| {
+            let mut runs: Box<[_]> = vec![Runs::new(); self.types.layouts.len()].into();
             for checkpoint in self.checkpoints() {
-                if self.locate_pools(checkpoint.body, &mut indexes).is_none() {
+                if self.locate_pools(checkpoint.body, &mut runs).is_none() {
                     self.fault(Fault::Pool, checkpoint.bytes);
                 }
             }
-            indexes
+            runs
         })
     }
 
@@ -162,7 +170,7 @@ impl Chunk {
         Some(chain)
     }
 
-    fn locate_pools(&self, mut body: &[u8], indexes: &mut [Index]) -> Option<()> {
+    fn locate_pools(&self, mut body: &[u8], runs: &mut [Runs]) -> Option<()> {
         cursor::skip_numbers(&mut body, 3)?;
         cursor::fixed::<1>(&mut body)?;
         for pools_left in (0..cursor::count(&mut body)?).rev() {
@@ -172,7 +180,7 @@ impl Chunk {
             }
             let layout = self.types.by_id(type_id)?;
             let start = cursor::offset_in(self.bytes(), body);
-            indexes[layout.index as usize].runs.push((count, start..start + body.len()));
+            runs[layout.index as usize].push((count, start..start + body.len()));
             // Entries have no length. The last pool, often the only one, needs no walk.
             for _ in 0..if pools_left > 0 { count } else { 0 } {
                 cursor::number(&mut body)?;
@@ -182,25 +190,23 @@ impl Chunk {
         Some(())
     }
 
-    #[cold]
-    fn index_pool(&self, type_index: u32, runs: &[(usize, Range<usize>)]) -> HashMap<u64, u32> {
+    fn index_pool(&self, type_index: u32, runs: &[(usize, Range<usize>)]) -> Offsets {
         let slot = self.types.layouts[type_index as usize].own;
-        let mut offsets = HashMap::default();
-        offsets.reserve(runs.iter().map(|(count, _)| count).sum::<usize>().min(1 << 16));
+        let mut entries = Vec::new();
         for (count, bytes) in runs {
             let mut rest = &self.bytes()[bytes.clone()];
             let indexed = (0..*count).try_for_each(|_| {
                 let key = cursor::number(&mut rest)?;
                 let offset = cursor::offset_in(self.bytes(), rest) as u32;
                 self.types.skip(slot, &mut rest)?;
-                offsets.entry(key).or_insert(offset);
+                entries.push((key, offset));
                 Some(())
             });
             if indexed.is_none() {
                 self.fault(Fault::Pool, rest);
             }
         }
-        offsets
+        Offsets::new(&entries)
     }
 
     pub(super) fn references(

@@ -51,6 +51,22 @@ struct Current {
 ///
 /// Damage does not end it: it skips as little as it can, and says so in [`Self::report`].
 /// It yields an error for a stream that is not JFR, and at the end if nothing could be read.
+///
+/// ```
+/// # use vmrec::{events::GcPause, read::*, write::{At, ChunkWriter}};
+/// # let mut writer = ChunkWriter::new(Vec::new(), 0);
+/// # writer.write(At::span(0, 7_000_000), &GcPause { gc_id: 4, name: "mark", stack: None })?;
+/// # let bytes = writer.finish()?.into_inner();
+/// let mut reader = Reader::from_bytes(bytes);
+/// for chunk in &mut reader {
+///     for event in chunk?.events() {
+///         assert_eq!((event.name(), event.duration_ns()), ("jdk.GCPhasePause", 7_000_000));
+///         assert_eq!(event.get("name").as_str().as_deref(), Some("mark"));
+///     }
+/// }
+/// assert_eq!(reader.report().verdict, Verdict::Intact);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Reader {
     parts: Box<dyn Iterator<Item = Result<Part, Error>> + Send>,
     current: Option<Current>,
@@ -118,6 +134,20 @@ impl Reader {
 
     /// Runs `map` on several chunks at once, and hands the results to `consume` in the order of
     /// the chunks, on the calling thread. Memory is that of one chunk for each thread.
+    ///
+    /// ```
+    /// # use vmrec::{events::GcPause, read::*, write::{At, ChunkWriter}};
+    /// # let mut writer = ChunkWriter::new(Vec::new(), 0);
+    /// # writer.write(At::span(0, 7_000_000), &GcPause { gc_id: 4, name: "mark", stack: None })?;
+    /// # let bytes = writer.finish()?.into_inner();
+    /// let mut paused_ns = 0;
+    /// Reader::from_bytes(bytes).map_chunks(
+    ///     |chunk| chunk.events().map(|event| event.duration_ns()).sum::<i64>(),
+    ///     |sum| Ok::<(), Error>(paused_ns += sum),
+    /// )?;
+    /// assert_eq!(paused_ns, 7_000_000);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn map_chunks<T: Send, E: From<Error>>(
         &mut self,
         map: impl Fn(Chunk) -> T + Sync,
@@ -128,6 +158,17 @@ impl Reader {
     }
 
     /// Reads and decodes all that is left, and says what is wrong with it.
+    ///
+    /// ```
+    /// # use vmrec::{events::GcPause, read::*, write::{At, ChunkWriter}};
+    /// # let mut writer = ChunkWriter::new(Vec::new(), 0);
+    /// # writer.write(At::span(0, 7_000_000), &GcPause { gc_id: 4, name: "mark", stack: None })?;
+    /// # let bytes = writer.finish()?.into_inner();
+    /// let report = Reader::from_bytes([&bytes[..], b"junk"].concat()).verify()?;
+    /// assert_eq!(report.verdict, Verdict::Damaged);
+    /// assert_eq!(report.findings[0].bytes.start, bytes.len() as u64);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn verify(mut self) -> Result<Report, Error> {
         self.map_chunks(|chunk| chunk.check(), Ok::<(), Error>)?;
         Ok(self.report())
@@ -150,7 +191,19 @@ impl Reader {
     fn advance(&mut self) -> Result<Option<Chunk>, Error> {
         while !self.ended {
             let Some(Current { file, buffer, seen_until }) = &mut self.current else {
-                match self.parts.next().transpose()? {
+                let part = match self.parts.next().transpose() {
+                    // A repository drops its oldest files while it is read.
+                    Err(error) if error.kind == ErrorKind::Io(io::ErrorKind::NotFound) => {
+                        self.note(
+                            FindingKind::Damage,
+                            &error.file,
+                            "the file was removed before it could be read",
+                        );
+                        continue;
+                    }
+                    part => part?,
+                };
+                match part {
                     Some(Part::Stream(stream)) => self.open(stream, 0, 0)?,
                     Some(Part::Growth(Growth { file, offset, bytes, seen })) => {
                         self.open(Stream::new(file, io::Cursor::new(bytes)), offset, seen)?

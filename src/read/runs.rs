@@ -89,14 +89,10 @@ impl Runs {
 
     /// Reports the recordings that stop without their last chunk.
     pub fn finish(&mut self, journal: &Journal) {
+        let findings = journal.report().findings;
+        let told: HashSet<_> = findings.iter().map(|it| (&it.file, it.bytes.start)).collect();
         for (run, (seal, end)) in self.sealed.drain() {
-            let told =
-                || {
-                    journal.lock().findings.iter().any(|finding| {
-                        finding.file == end.file && finding.bytes.start == end.offset
-                    })
-                };
-            if !is_closed(&seal) && !told() {
+            if !is_closed(&seal) && !told.contains(&(&end.file, end.offset)) {
                 let message =
                     "the recording is unfinished: its writer is still running or was stopped";
                 let finding = end.finding(FindingKind::Unfinished, 0..0, message);

@@ -142,15 +142,21 @@ pub(super) fn judge(chunk: &[u8], flushes: &[Flush], place: &Place) -> Vec<Findi
             add(FindingKind::Damage, 0..ChunkHeader::LEN, None, message);
         }
         _ if tail.is_empty() && stored != Some(last.seal.header) => {
-            let message = "the writer had not yet updated the header; nothing is lost";
-            add(FindingKind::Unfinished, 0..ChunkHeader::LEN, None, message);
+            let message =
+                "the recording is unfinished: its header does not count the last flush yet";
+            add(FindingKind::Unfinished, tail.clone(), None, message);
         }
         _ => {}
     }
     if !tail.is_empty() && closed {
         add(FindingKind::Damage, tail, None, "bytes that are no chunk follow the recording");
     } else if !tail.is_empty() {
-        add(FindingKind::Unfinished, tail, None, "the last flush is incomplete and was left out");
+        add(
+            FindingKind::Unfinished,
+            tail,
+            None,
+            "the recording is unfinished: half a flush was left out",
+        );
     }
     findings
 }

@@ -22,26 +22,37 @@ pub(super) enum Stored<'a> {
 #[inline(always)]
 pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Option<Stored<'a>> {
     let [mut tag] = cursor::fixed(bytes)?;
-    let length = match tag {
-        string_tag::UTF8 | string_tag::LATIN1 => cursor::count(bytes)?,
-        string_tag::UTF16 => {
-            let units = cursor::count(bytes)?;
-            if bytes[..units].is_ascii() {
-                // Each unit is then one byte, the same as in UTF-8.
-                tag = string_tag::UTF8;
-                units
-            } else {
-                let mut rest = *bytes;
-                cursor::skip_numbers(&mut rest, units)?;
-                bytes.len() - rest.len()
-            }
-        }
+    let mut len = match tag {
+        string_tag::UTF8..=string_tag::LATIN1 => cursor::count(bytes)?,
         string_tag::POOLED => return cursor::number(bytes).map(Stored::Pooled),
         string_tag::EMPTY => 0,
         string_tag::NULL => return Some(Stored::Null),
         _ => return None,
     };
-    Some(Stored::Inline(Text { bytes: bytes.split_off(..length)?, tag }))
+    // ASCII has the same bytes in all three encodings.
+    if tag == string_tag::UTF8 || is_ascii(&bytes[..len]) {
+        tag = string_tag::UTF8;
+    } else if tag == string_tag::UTF16 {
+        len = units_len(bytes, len)?;
+    }
+    Some(Stored::Inline(Text { bytes: bytes.split_off(..len)?, tag }))
+}
+
+/// Most strings are short, and two overlapping words cover them with no loop.
+#[inline(always)]
+fn is_ascii(bytes: &[u8]) -> bool {
+    match (bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(first), Some(last)) if bytes.len() <= 16 => {
+            (u64::from_ne_bytes(*first) | u64::from_ne_bytes(*last)) & cursor::HIGH_BITS == 0
+        }
+        _ => bytes.is_ascii(),
+    }
+}
+
+#[inline(never)]
+fn units_len(bytes: &[u8], units: usize) -> Option<usize> {
+    let mut rest = bytes;
+    cursor::skip_numbers(&mut rest, units).map(|()| bytes.len() - rest.len())
 }
 
 impl<'a> Text<'a> {
@@ -49,10 +60,26 @@ impl<'a> Text<'a> {
     /// is understood. Invalid bytes and unpaired surrogates become U+FFFD.
     #[inline]
     pub fn to_str(self) -> Cow<'a, str> {
-        match str::from_utf8(self.bytes) {
-            Ok(text) if self.tag == string_tag::UTF8 || text.is_ascii() => Cow::Borrowed(text),
-            _ => Cow::Owned(self.convert()),
-        }
+        self.borrow().map_or_else(
+            || {
+                let mut text = String::with_capacity(2 * self.bytes.len());
+                self.convert(&mut text);
+                Cow::Owned(text)
+            },
+            Cow::Borrowed,
+        )
+    }
+
+    /// The same as [`Self::to_str`] with no allocation: what must be converted goes into `scratch`.
+    #[inline]
+    pub fn to_str_in<'s>(self, scratch: &'s mut String) -> &'s str
+    where
+        'a: 's,
+    {
+        self.borrow().unwrap_or_else(|| {
+            self.convert(scratch);
+            scratch
+        })
     }
 
     /// The UTF-16 units, with any unpaired surrogates.
@@ -64,14 +91,21 @@ impl<'a> Text<'a> {
         }
     }
 
-    fn convert(self) -> String {
-        if self.tag != string_tag::UTF16 {
-            return String::from_utf16_lossy(&self.to_utf16());
+    #[inline]
+    fn borrow(self) -> Option<&'a str> {
+        if self.tag == string_tag::UTF8 { str::from_utf8(self.bytes).ok() } else { None }
+    }
+
+    fn convert(self, text: &mut String) {
+        text.clear();
+        match self.tag {
+            string_tag::UTF16 => {
+                for character in char::decode_utf16(self.units()) {
+                    text.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
+                }
+            }
+            _ => *text = String::from_utf16_lossy(&self.to_utf16()),
         }
-        let mut text = String::with_capacity(self.bytes.len() * 3 / 2);
-        let characters = char::decode_utf16(self.units());
-        text.extend(characters.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
-        text
     }
 
     fn units(self) -> impl Iterator<Item = u16> {

@@ -5,6 +5,7 @@ use super::limits::MAX_NESTING;
 use super::text::{self, Stored};
 use super::{Array, Chunk, Class, Method, Object, Stack, Text, Thread, cursor};
 use std::borrow::Cow;
+use std::mem;
 use std::time::Duration;
 
 /// The value of a field. Pool references are resolved, and a simple type is its only field.
@@ -145,10 +146,60 @@ impl<'a> Value<'a> {
     }
 }
 
+/// Where a value lies, once keys and simple types have been followed.
+type Target<'a> = (Slot, &'a [u8], Option<u64>);
+
+// All that makes a `Value` is inlined, and nothing that is called returns one. A caller's `match`
+// on the value then fuses with the one on the op, and the value never passes through memory.
+// Builds without optimisation would pay for that with very large stack frames.
 impl Chunk {
-    /// Takes one value off `bytes`, or returns `None` if they do not hold one.
-    #[inline(always)]
-    pub(super) fn take<'a>(&'a self, slot: Slot, bytes: &mut &'a [u8]) -> Option<Value<'a>> {
+    /// Takes one value off `bytes`. If they hold none, that is reported and no bytes are left.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn take_or_report<'a>(&'a self, slot: &Slot, bytes: &mut &'a [u8]) -> Value<'a> {
+        match self.take(slot, bytes) {
+            Some(value) => value,
+            None => {
+                *bytes = &bytes[..0];
+                self.undecodable(bytes);
+                Value::Null
+            }
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn take<'a>(&'a self, slot: &Slot, bytes: &mut &'a [u8]) -> Option<Value<'a>> {
+        let (slot, start, key) = match slot.op {
+            Op::Key => {
+                let key = cursor::number(bytes)?;
+                let Some(entry) = self.entry_bytes(slot.target, key) else {
+                    return Some(Value::Null);
+                };
+                match self.types.layouts.get(slot.target as usize) {
+                    Some(layout) if slot.value == Op::Struct && !layout.simple => {
+                        return Some(Value::Object(Object::new(self, layout, entry, Some(key))));
+                    }
+                    _ => (slot.with(slot.value), entry, Some(key)),
+                }
+            }
+            Op::Struct => (*slot, mem::replace(bytes, self.after(*slot, bytes)?), None),
+            _ => return self.take_in_place(slot, bytes, None),
+        };
+        Some(self.value_of((slot, start, key)))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn value_of<'a>(&'a self, target: Target<'a>) -> Value<'a> {
+        let Some((slot, mut bytes, key)) = self.follow(target) else { return Value::Null };
+        self.take_in_place(&slot, &mut bytes, key).unwrap_or(Value::Null)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn take_in_place<'a>(
+        &'a self,
+        slot: &Slot,
+        bytes: &mut &'a [u8],
+        key: Option<u64>,
+    ) -> Option<Value<'a>> {
         Some(match slot.op {
             Op::Bool => Value::Bool(cursor::fixed(bytes)? != [0]),
             Op::Byte => Value::Int(i8::from_be_bytes(cursor::fixed(bytes)?).into()),
@@ -164,42 +215,47 @@ impl Chunk {
             Op::UnsignedLong => Value::Unsigned(cursor::number(bytes)?),
             Op::TickSpan => Value::Duration(self.span_ns(cursor::number(bytes)? as i64)),
             Op::TickStamp => Value::Timestamp(self.unix_ns(cursor::number(bytes)? as i64)),
-            Op::Span | Op::Stamp => self.time(slot, cursor::number(bytes)?),
+            Op::Span => Value::Duration(self.nanoseconds(slot, cursor::number(bytes)?)),
+            Op::Stamp => Value::Timestamp(self.nanoseconds(slot, cursor::number(bytes)?)),
             Op::String => match text::take(bytes)? {
                 Stored::Inline(text) => Value::String(text),
-                Stored::Pooled(key) => self.pooled_string(key).map_or(Value::Null, Value::String),
+                Stored::Pooled(key) => match self.pooled_string(key) {
+                    Some(text) => Value::String(text),
+                    None => Value::Null,
+                },
                 Stored::Null => Value::Null,
             },
-            Op::Key => self.resolve(slot, cursor::number(bytes)?),
-            Op::Struct | Op::Array => {
-                // A copy, so that the caller's `bytes` can stay in registers.
-                let mut rest = *bytes;
-                let value = self.compound(slot, &mut rest)?;
-                *bytes = rest;
-                value
+            Op::Struct => Value::Object(Object::new(
+                self,
+                self.types.layouts.get(slot.target as usize)?,
+                bytes,
+                key,
+            )),
+            Op::Array => {
+                let mut elements = *bytes;
+                if !slot.last {
+                    *bytes = self.after(*slot, bytes)?;
+                }
+                let len = cursor::count(&mut elements)?;
+                Value::Array(Array::new(self, slot.with(slot.element), elements, len))
             }
-            Op::Invalid => return None,
+            Op::Key | Op::Invalid => return None,
         })
     }
 
-    fn time(&self, slot: Slot, raw: u64) -> Value<'_> {
+    fn nanoseconds(&self, slot: &Slot, raw: u64) -> i64 {
         let count = (raw as i64) << slot.narrow >> slot.narrow;
-        let ns = match slot.scale {
+        match slot.scale {
             0 if slot.op == Op::Span => self.span_ns(count),
             0 => self.unix_ns(count),
             scale => count.saturating_mul(scale.into()),
-        };
-        if slot.op == Op::Span { Value::Duration(ns) } else { Value::Timestamp(ns) }
+        }
     }
 
-    fn compound<'a>(&'a self, slot: Slot, bytes: &mut &'a [u8]) -> Option<Value<'a>> {
-        let mut start = *bytes;
-        self.types.skip(slot, bytes)?;
-        if slot.op == Op::Struct {
-            return Some(self.unwrap(slot, start, None));
-        }
-        let len = cursor::count(&mut start)?;
-        Some(Value::Array(Array::new(self, slot.with(slot.element), start, len)))
+    /// What follows the value that `bytes` start with.
+    #[inline(never)]
+    fn after<'a>(&self, slot: Slot, mut bytes: &'a [u8]) -> Option<&'a [u8]> {
+        self.types.skip(slot, &mut bytes).map(|()| bytes)
     }
 
     #[inline(always)]
@@ -210,43 +266,19 @@ impl Chunk {
         }
     }
 
-    /// The value of the entry `key` in the pool of the slot's type.
-    #[inline(always)]
-    pub(super) fn resolve(&self, slot: Slot, key: u64) -> Value<'_> {
-        let Some(bytes) = self.entry_bytes(slot.target, key) else { return Value::Null };
-        let layout = &self.types.layouts[slot.target as usize];
-        if slot.value == Op::Struct && !layout.simple {
-            return Value::Object(Object::new(self, layout, bytes, Some(key)));
-        }
-        self.unwrap(slot.with(slot.value), bytes, Some(key))
-    }
-
-    /// Follows simple types to the value that they stand for. One that stands for itself is null.
-    fn unwrap<'a>(
-        &'a self,
-        mut slot: Slot,
-        mut bytes: &'a [u8],
-        mut key: Option<u64>,
-    ) -> Value<'a> {
+    /// Follows simple types to the value that they stand for. One that stands for itself has none.
+    #[inline(never)]
+    fn follow<'a>(&'a self, (mut slot, mut bytes, mut key): Target<'a>) -> Option<Target<'a>> {
         for _ in 0..MAX_NESTING {
-            match slot.op {
-                Op::Struct => {
-                    let layout = &self.types.layouts[slot.target as usize];
-                    if !layout.simple {
-                        return Value::Object(Object::new(self, layout, bytes, key));
-                    }
-                    (slot, key) = (layout.slots[0], None);
-                }
-                Op::Key => {
+            match (slot.op, self.types.layouts.get(slot.target as usize)?) {
+                (Op::Struct, layout) if layout.simple => (slot, key) = (layout.slots[0], None),
+                (Op::Key, _) => {
                     key = cursor::number(&mut bytes);
-                    let Some(entry) = key.and_then(|key| self.entry_bytes(slot.target, key)) else {
-                        break;
-                    };
-                    (slot, bytes) = (slot.with(slot.value), entry);
+                    (slot, bytes) = (slot.with(slot.value), self.entry_bytes(slot.target, key?)?);
                 }
-                _ => return self.take(slot, &mut bytes).unwrap_or(Value::Null),
+                _ => return Some((slot, bytes, key)),
             }
         }
-        Value::Null
+        None
     }
 }

@@ -3,7 +3,7 @@
 use super::InputArgs;
 use crate::cli::Outcome;
 use std::io::{self, Write};
-use vmrec::report::events::Summary;
+use vmrec::report::events::{Summary, to_json};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +17,7 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let (summary, outcome) = args.input.read(|reader| Ok(Summary::of(reader)?))?;
     let text = match args.json {
-        true => serde_json::to_string_pretty(&summary)? + "\n",
+        true => to_json(&summary)?,
         false => summary.to_string(),
     };
     io::stdout().write_all(text.as_bytes())?;

@@ -94,7 +94,6 @@ fn key(page: &mut Page, name: &str) {
     page.push(if page.compact { ":" } else { ": " });
 }
 
-/// JSON often goes to a terminal, so more is escaped than JSON requires: all that one might obey.
 fn string(page: &mut Page, text: &str) {
     page.push("\"");
     if is_plain(text) {
@@ -106,10 +105,7 @@ fn string(page: &mut Page, text: &str) {
                 '\\' => page.push("\\\\"),
                 '\n' => page.push("\\n"),
                 '\t' => page.push("\\t"),
-                '\0'..' '
-                | '\x7f'..='\u{9f}'
-                | '\u{2028}'..='\u{202e}'
-                | '\u{2066}'..='\u{2069}' => {
+                _ if character < ' ' || is_obeyed(character) => {
                     _ = write!(page.out, "\\u{:04x}", u32::from(character));
                 }
                 _ => page.push(character.encode_utf8(&mut [0; 4])),
@@ -117,4 +113,22 @@ fn string(page: &mut Page, text: &str) {
         }
     }
     page.push("\"");
+}
+
+/// JSON often goes to a terminal, which may obey these characters, though JSON allows them raw.
+fn is_obeyed(character: char) -> bool {
+    matches!(character, '\x7f'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Any value as indented JSON with a final newline, escaped so that it is safe on a terminal.
+pub fn to_json(value: &impl serde::Serialize) -> serde_json::Result<String> {
+    let mut json = String::new();
+    for character in serde_json::to_string_pretty(value)?.chars() {
+        if is_obeyed(character) {
+            json += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            json.push(character);
+        }
+    }
+    Ok(json + "\n")
 }

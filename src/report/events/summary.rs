@@ -45,6 +45,16 @@ pub struct TypeTotal {
 
 impl Summary {
     /// Counts all that is left in `reader`.
+    ///
+    /// ```
+    /// # use vmrec::{events::GcPause, read::*, write::{At, ChunkWriter}};
+    /// # let mut writer = ChunkWriter::new(Vec::new(), 0);
+    /// # writer.write(At::span(0, 7_000_000), &GcPause { gc_id: 4, name: "mark", stack: None })?;
+    /// # let bytes = writer.finish()?.into_inner();
+    /// let summary = vmrec::report::events::Summary::of(&mut Reader::from_bytes(bytes))?;
+    /// assert_eq!(summary.types["jdk.GCPhasePause"].count, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn of(reader: &mut Reader) -> Result<Self, Error> {
         let (mut all, mut runs) = (Self::default(), BTreeSet::new());
         reader.map_chunks(

@@ -1,0 +1,122 @@
+//! Wrappers, directories, and files that change or are very large.
+
+use crate::made::{numbered, numbers, sealed};
+use std::fs;
+use std::io::{self, Cursor, Read, Write};
+use vmrec::input::{self, Options};
+use vmrec::read::{Error, ErrorKind, Reader, Stream, Verdict};
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn lz4(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = lz4_flex::frame::FrameEncoder::new(Vec::new());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn zip(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in entries {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+fn open(bytes: Vec<u8>) -> Result<Reader, Error> {
+    Options::default().open_stream(Stream::new("run.jfr", Cursor::new(bytes)))
+}
+
+#[test]
+fn wrappers_are_told_by_content() {
+    let (a, b) = (numbered(2, 0..2).bytes(), numbered(30, 2..4).bytes());
+    let wrapped = [
+        [gzip(&a), gzip(&b)].concat(),
+        [lz4(&a), lz4(&b)].concat(),
+        zip(&[("10.jfr", &gzip(&b)), ("README", b"not a recording"), ("9.jfr", &a)]),
+    ];
+    for bytes in wrapped {
+        let (numbers, report) = numbers(open(bytes).unwrap());
+        assert_eq!((numbers, report.findings), (vec![0, 1, 2, 3], vec![]));
+    }
+}
+
+#[test]
+fn a_cut_wrapper_gives_what_came_before() {
+    let mut bytes = [gzip(&sealed(1)), gzip(&sealed(1))].concat();
+    bytes.truncate(bytes.len() * 3 / 4);
+    let (numbers, report) = numbers(open(bytes).unwrap());
+    assert_eq!((numbers, report.verdict), (vec![0, 1, 2], Verdict::Damaged));
+}
+
+#[test]
+fn bombs_are_refused() {
+    let nested = (0..5).fold(sealed(1), |bytes, _| gzip(&bytes));
+    assert_eq!(open(nested).err().unwrap().kind, ErrorKind::Limit);
+    let zeros = gzip(&vec![0; 1 << 20]).repeat(2000);
+    let (numbers, report) = numbers(open(gzip(&[gzip(&sealed(1)), zeros].concat())).unwrap());
+    assert_eq!(numbers, [0, 1, 2]);
+    assert!(
+        report.findings.iter().any(|it| it.message.contains("expands more than")),
+        "{report:?}"
+    );
+}
+
+#[test]
+fn a_directory_is_read_in_the_order_of_its_numbers() {
+    let directory = tempfile::tempdir().unwrap();
+    assert_eq!(input::open(directory.path()).err().unwrap().kind, ErrorKind::Empty);
+    for number in [10, 9, 11] {
+        let path = directory.path().join(format!("run_{number}.jfr"));
+        fs::write(path, numbered(2, number..number + 1).bytes()).unwrap();
+    }
+    fs::write(directory.path().join("notes.txt"), "hello").unwrap();
+    fs::write(directory.path().join("run_12.jfr"), "").unwrap();
+    let (numbers, report) = numbers(input::open(directory.path()).unwrap());
+    assert_eq!((numbers, report.verdict), (vec![9, 10, 11], Verdict::Unverified));
+    assert!(report.findings[0].file.ends_with("run_12.jfr"));
+}
+
+#[test]
+fn a_repository_may_drop_a_file_while_it_is_read() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = |number| directory.path().join(format!("{number}.jfr"));
+    (0..3).for_each(|n| fs::write(path(n), numbered(2, n..n + 1).bytes()).unwrap());
+    let reader = input::open(directory.path()).unwrap();
+    fs::remove_file(path(0)).unwrap();
+    let report = reader.verify().unwrap();
+    assert_eq!(report.chunks, 2);
+    assert!(report.findings[0].file.ends_with("0.jfr"));
+}
+
+#[test]
+fn a_file_cut_while_it_is_read_is_damage() {
+    let (file, bytes) = (tempfile::NamedTempFile::new().unwrap(), sealed(3));
+    fs::write(&file, &bytes).unwrap();
+    let mut reader = input::open(&file).unwrap();
+    let first = reader.next().unwrap().unwrap();
+    file.as_file().set_len(0).unwrap();
+    assert_eq!(first.events().count(), 3);
+    assert_eq!(numbers(reader).1.verdict, Verdict::Damaged);
+}
+
+#[test]
+fn offsets_go_past_four_gibibytes() {
+    struct Endless(Cursor<Vec<u8>>);
+    impl Read for Endless {
+        fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+            self.0.set_position(self.0.position() % self.0.get_ref().len() as u64);
+            self.0.read(out)
+        }
+    }
+    let chunk = numbered(2, 0..1).event("E", 0, &vec![0; 1 << 20]).bytes();
+    let len = chunk.len() as u64;
+    let reader =
+        Reader::new([Ok(Stream::new("large", Endless(Cursor::new(chunk)).take(4100 * len)))]);
+    let last = reader.last().unwrap().unwrap();
+    assert_eq!((last.offset(), last.events().count()), (4099 * len, 2));
+}
