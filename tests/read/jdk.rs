@@ -26,7 +26,7 @@ fn hotspot_recordings_print_as_in_the_jdk() {
     );
     compare(
         &corpus("jfr/hotspot/jdk25-g1.jfr"),
-        &["--categories", "Compiler,JA", "--events", "GCPhase*"],
+        &["--categories", "Compiler,JA", "--events", "Comp*,Thread?leep,jdk.Java*,GC*"],
     );
 }
 

@@ -18,12 +18,15 @@ pub fn decode(path: &str, threads: usize, afresh: bool) -> Totals {
 }
 
 fn decode_once(chunk: &Chunk) -> (u64, u64) {
-    let mut entries = HashMap::default();
-    sum_events(chunk, |object| match object.key() {
-        Some(key) => {
-            *entries.entry((object.type_index(), key)).or_insert_with(|| sum_fields(object))
+    let (mut entries, mut last) = (HashMap::default(), None);
+    sum_events(chunk, |object| {
+        let Some(entry) = object.key().map(|key| (object.type_index(), key)) else {
+            return sum_fields(object);
+        };
+        match last {
+            Some((it, sum)) if it == entry => sum,
+            _ => last.insert((entry, *entries.entry(entry).or_insert_with(|| sum_fields(object)))).1,
         }
-        None => sum_fields(object),
     })
 }
 
