@@ -70,8 +70,9 @@ fn scalar(page: &mut Page, value: &Value) {
         Value::Bool(value) => page.push(if value { "true" } else { "false" }),
         Value::Int(value) => page.push_integer(value),
         Value::Unsigned(value) => page.push_integer(value),
-        Value::Float(value) if value.is_finite() => _ = write!(page.out, "{value:?}"),
-        Value::Double(value) if value.is_finite() => _ = write!(page.out, "{value:?}"),
+        // Of two shortest forms this takes the even one, as Java does. NaN and infinity are null.
+        Value::Float(value) => _ = serde_json::to_writer(&mut page.out, &value),
+        Value::Double(value) => _ = serde_json::to_writer(&mut page.out, &value),
         Value::Char(unit) => string(page, &String::from_utf16_lossy(&[unit])),
         Value::String(text) => string(page, &text.to_str()),
         Value::Duration(ns) => {
