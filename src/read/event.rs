@@ -24,14 +24,20 @@ impl<'a> Event<'a> {
     /// A file may hold a negative duration, and then the end is before the start.
     #[inline]
     pub fn time(&self) -> Range<i64> {
+        let Range { start, end } = self.ticks();
+        self.fields.chunk.unix_ns(start)..self.fields.chunk.unix_ns(end)
+    }
+
+    #[inline]
+    pub(crate) fn ticks(&self) -> Range<i64> {
         let Object { chunk, layout, mut bytes, .. } = self.fields;
         let start = cursor::number(&mut bytes);
         let duration = if layout.timed { cursor::number(&mut bytes) } else { Some(0) };
         let (Some(start), Some(duration)) = (start, duration) else {
             chunk.undecodable(self.record);
-            return chunk.start_ns()..chunk.start_ns();
+            return chunk.header().start_ticks..chunk.header().start_ticks;
         };
-        chunk.unix_ns(start as i64)..chunk.unix_ns(start.wrapping_add(duration) as i64)
+        start as i64..start.wrapping_add(duration) as i64
     }
 
     /// When it starts, in nanoseconds since the Unix epoch. That may be before its chunk does.

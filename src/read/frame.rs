@@ -51,11 +51,13 @@ impl Framed {
     }
 }
 
+type Previous = (ChunkHeader, Option<RecordingId>, Arc<Types>);
+
 #[derive(Default)]
 pub(super) struct Framer {
     compiled: Vec<Arc<Types>>,
     /// The chunk before, whose types stand in for lost ones.
-    previous: Option<(ChunkHeader, Option<RecordingId>, Arc<Types>)>,
+    previous: Option<Previous>,
     /// Up to this offset lie bytes that a false size has claimed. Sizes there are checked before
     /// they are followed, or a file of false sizes would take quadratic time.
     pub doubt_until: u64,
@@ -130,7 +132,7 @@ impl Framer {
             let finding = place.finding(FindingKind::Damage, 0..chunk.len(), message);
             findings.push(Finding { run: Some(recording), lost, ..finding });
         };
-        let earlier = self.previous.clone().filter(|(_, id, _)| *id == Some(recording));
+        let earlier = self.lender(chunk).filter(|(_, id, _)| *id == Some(recording));
         let types = self.newest_types(chunk, &segments).ok();
         let types = types.or(earlier.map(|(_, _, types)| types)).or_else(|| {
             let types = self.compile(cursor::record_at(chunk, header.metadata_offset)?).ok()?;
@@ -171,7 +173,7 @@ impl Framer {
         let named = cursor::record_at(chunk, header.metadata_offset).filter(|_| finished);
         let types = named.and_then(|record| self.compile(record).ok());
         let own_types = types.map_or_else(|| self.newest_types(chunk, &segments), Ok);
-        let earlier = self.previous.clone().filter(|(before, ..)| continues(before, &header));
+        let earlier = self.lender(chunk).filter(|(before, ..)| continues(before, &header));
         let earlier_run = earlier.as_ref().and_then(|(_, run, _)| *run);
         let types = own_types.clone().or_else(|why| earlier.map(|(.., types)| types).ok_or(why));
         let sealed = sealed || types.as_ref().is_ok_and(|types| types.declares_seal);
@@ -213,6 +215,12 @@ impl Framer {
         });
         let types = types.ok().filter(|_| !sealed)?;
         Some(Contents { header, types, segments, whole: false, seen: 0, seals: Vec::new() })
+    }
+
+    /// The chunk before, unless it has far more types than `chunk` has bytes: each chunk costs
+    /// time in proportion to its types, and a file of bare headers must not cost that for each.
+    fn lender(&self, chunk: &[u8]) -> Option<Previous> {
+        self.previous.clone().filter(|(.., types)| types.layouts.len() <= chunk.len() + 1024)
     }
 
     /// Each metadata record repeats the types of those before it, so the last one is enough.

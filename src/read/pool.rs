@@ -119,7 +119,7 @@ impl Chunk {
     #[inline(always)]
     pub(super) fn offsets(&self, type_index: u32) -> Option<&Offsets> {
         let offsets = self.pools.offsets.get(type_index as usize)?;
-        Some(offsets.get().map_or_else(|| self.index_once(type_index), |offsets| offsets))
+        Some(if let Some(offsets) = offsets.get() { offsets } else { self.index_once(type_index) })
     }
 
     #[cold]

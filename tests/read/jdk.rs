@@ -71,7 +71,7 @@ fn compare(path: &Path, options: &[&str]) {
         theirs.len()
     );
 
-    // Events that end in the same nanosecond may come in either order.
+    // Events that end together may come in either order.
     let (mut our_ties, mut their_ties) = (Vec::new(), Vec::new());
     for (ours, theirs) in ours.into_iter().map(parse).zip(theirs.into_iter().map(parse)) {
         if ours == theirs || same(&ours, &theirs) {

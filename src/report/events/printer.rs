@@ -96,7 +96,7 @@ const JSON_OPENING: &str = "{\n  \"recording\": {\n    \"events\": [";
 const JSON_SEPARATOR: &str = ", ";
 const JSON_CLOSING: &str = "]\n  }\n}\n";
 
-/// An event's end time and offset, which sort it.
+/// An event's end in ticks and its offset, which sort it.
 type Turn = (i64, u64);
 
 impl<W: Write> Printer<W> {
@@ -109,7 +109,7 @@ impl<W: Write> Printer<W> {
     pub fn print(&mut self, chunk: &Chunk) -> Result<(), PrintError> {
         let Self { out, options, started } = self;
         let mut turns: Vec<Turn> =
-            options.filter.apply(chunk).map(|event| (event.end_ns(), event.offset())).collect();
+            options.filter.apply(chunk).map(|event| (event.ticks().end, event.offset())).collect();
         // Each thread's events are nearly in order already, which the stable sort makes use of.
         turns.sort_by_key(|&(end, _)| end);
 
