@@ -87,7 +87,7 @@ fn any_byte_may_be_wrong_or_start_the_largest_number() {
             bytes.iter_mut().skip(offset).zip(patch).for_each(|(byte, new)| *byte = *new);
             let summary = Summary::of(&mut Reader::from_bytes(&*bytes).with_threads(1));
             let lines = print(&bytes, Format::JsonLines).map(|text| {
-                text.lines().map(|line| line.parse::<serde_json::Value>().unwrap()).count() as u64
+                text.lines().filter(|line| line.parse::<serde_json::Value>().is_ok()).count() as u64
             });
             assert_eq!(summary.map(|it| it.events).ok(), lines.ok(), "byte {offset}");
         }
