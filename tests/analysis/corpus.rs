@@ -1,0 +1,81 @@
+//! Real recordings, against the figures of other tools.
+
+use crate::support::{Jdk, corpus, json, stdout, vmrec};
+use std::fs;
+use std::path::PathBuf;
+
+fn rows(table: &str) -> Vec<Vec<String>> {
+    let text = fs::read_to_string(corpus(table)).unwrap();
+    text.lines().skip(1).map(|line| line.split('\t').map(str::to_owned).collect()).collect()
+}
+
+fn hotspot_recordings() -> impl Iterator<Item = (PathBuf, Vec<String>)> {
+    let rows = rows("jfr/hotspot/expected.tsv");
+    assert_eq!(rows.len(), 8);
+    rows.into_iter().map(|row| (corpus(&format!("jfr/hotspot/{}", row[0])), row))
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn gc_pauses_are_those_that_the_jdk_finds() {
+    for (file, row) in hotspot_recordings() {
+        let pauses = json(vmrec().args(["pauses", "--json", "--kind", "gc"]).arg(&file));
+        assert_eq!(
+            ["count", "total_ns", "max_ns"].map(|key| pauses[key].to_string()),
+            row[2..],
+            "{}",
+            row[0]
+        );
+        assert_eq!(pauses["runs"].as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn mmu_is_exact_on_event_logs() {
+    for row in rows("phoneme/mmu.tsv") {
+        let log = corpus(&format!("phoneme/{}", row[0]));
+        let mmu = json(vmrec().args(["mmu", "--json", "--window", &row[1]]).arg(log));
+        assert_eq!(format!("{:.6}", mmu["windows"][0]["mmu"].as_f64().unwrap()), row[4], "{row:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus and JDK 25"]
+fn the_flat_view_agrees_with_hot_methods() {
+    let public = ["jmc-hotmethods.jfr", "jmc-jdk21.jfr", "jfrs-recording.jfr"];
+    let public = public.map(|name| corpus(&format!("jfr/public/{name}")));
+    for file in hotspot_recordings().map(|(file, _)| file).chain(public) {
+        let flat = json(vmrec().args(["tree", "--flat", "--json"]).arg(&file));
+        let view = Jdk(25).jfr(&["view", "--width", "400", "hot-methods"], &file);
+        let rows: Vec<_> = view.lines().filter(|line| line.ends_with('%')).collect();
+        assert!(!rows.is_empty(), "{view}");
+        for row in rows {
+            let (method, figures) = row.rsplit_once(')').unwrap();
+            let samples = figures.split_whitespace().next().unwrap().replace(',', "");
+            let ours = flat["children"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|it| it["name"] == format!("{method})"));
+            assert_eq!(
+                ours.map(|it| it["self"].to_string()),
+                Some(samples),
+                "{}: {method}",
+                file.display()
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn async_profilers_samples_make_trees() {
+    for (name, flags) in
+        [("jfr-parser-async-profiler.jfr.gz", &[][..]), ("jfrs-profiler-alloc.jfr", &["--alloc"])]
+    {
+        let text =
+            stdout(vmrec().arg("tree").args(flags).arg(corpus(&format!("jfr/public/{name}"))));
+        assert!(text.contains("java.lang.Thread.run()"), "{text}");
+    }
+}
