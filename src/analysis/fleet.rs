@@ -40,7 +40,7 @@ pub struct Tally {
 }
 
 impl<T: Send, Total> Fleet<T, Total> {
-    fn new<E: Display>(
+    pub(crate) fn new<E: Display>(
         files: &[impl AsRef<Path> + Sync],
         analyse: impl Fn(&Path) -> Result<T, E> + Sync,
         total: impl FnOnce(&[Member<T>]) -> Total,

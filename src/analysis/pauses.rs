@@ -181,7 +181,7 @@ impl Pauses {
     }
 }
 
-pub(super) fn worst_thread<'a>(
+pub(crate) fn worst_thread<'a>(
     symbols: &Symbols,
     run: &'a Run,
     selection: &Selection,

@@ -81,7 +81,7 @@ fn group_name(function: &Function, by: Grouping) -> String {
     if name.is_empty() { placeholder } else { name }.to_owned()
 }
 
-fn leaf_name(symbols: &Symbols, label: LabelId) -> String {
+pub(crate) fn leaf_name(symbols: &Symbols, label: LabelId) -> String {
     match symbols.kind_of(label) {
         _ if symbols[label].kind == KindId::GC => "[GC]".into(),
         "host" => format!("[host] {}", symbols[label].name),

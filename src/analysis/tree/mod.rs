@@ -5,6 +5,9 @@
 mod build;
 mod weights;
 
+pub(crate) use build::leaf_name;
+pub(crate) use weights::{Weight, collect as weigh};
+
 use super::{Caveats, Error};
 use crate::schema::Role;
 use crate::timeline::{Load, Timeline};

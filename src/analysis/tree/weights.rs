@@ -13,14 +13,14 @@ use std::ops::Range;
 
 /// An amount at the end of a stack, or in a pause or host call beneath it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Weight {
+pub(crate) struct Weight {
     pub thread: ThreadId,
     pub stack: StackId,
     pub leaf: Option<LabelId>,
     pub amount: i64,
 }
 
-pub(super) fn collect(
+pub(crate) fn collect(
     timeline: &Timeline,
     options: &TreeOptions,
 ) -> Result<(Unit, Vec<Weight>), Error> {

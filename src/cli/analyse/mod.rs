@@ -9,7 +9,9 @@ mod tree;
 mod why;
 
 #[allow(unused_imports)]
-pub use common::{FrameArgs, SelectionArgs, SlidingArgs, load_timeline, print, tell_caveats};
+pub use common::{
+    FrameArgs, SelectionArgs, SlidingArgs, load_timeline, print, tell_caveats, tell_fleet,
+};
 
 use super::Outcome;
 

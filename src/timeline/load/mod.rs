@@ -9,8 +9,8 @@ mod stacks;
 
 use crate::import::Detail;
 
-pub(super) use join::Joined;
-pub(super) use part::Part;
+pub(crate) use join::Joined;
+pub(crate) use part::Part;
 
 /// What to load. Pauses, gaps and notices always are; other events are skipped unless asked for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
