@@ -78,24 +78,27 @@ impl Flusher {
 
     fn record(&mut self) -> io::Result<()> {
         loop {
-            let (stop, requests, notices) = {
+            let (stop, flush, requests, notices) = {
                 let mut control = self.shared.control.lock();
                 control.begun += 1;
-                (control.stop, mem::take(&mut control.dumps), mem::take(&mut control.notices))
+                (
+                    control.stop,
+                    mem::take(&mut control.flush),
+                    mem::take(&mut control.dumps),
+                    mem::take(&mut control.notices),
+                )
             };
             let now = self.shared.clock.now();
             self.dumps.take_requests(requests, now, stop);
             let dump_is_due = self.dumps.is_due(now);
-            self.round(
-                if stop {
-                    Ends::Recording
-                } else if dump_is_due {
+            let ends = match stop {
+                true => Ends::Recording,
+                false if dump_is_due || (flush && self.raw.sink().takes_whole_chunks()) => {
                     Ends::Chunk
-                } else {
-                    Ends::Flush
-                },
-                &notices,
-            )?;
+                }
+                false => Ends::Flush,
+            };
+            self.round(ends, &notices)?;
             if dump_is_due || stop {
                 self.dumps.write(&mut self.raw, &self.types.metadata, self.last_flush);
             }

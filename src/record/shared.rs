@@ -51,6 +51,8 @@ pub(super) struct Control {
     pub ended: u64,
     pub dumps: Vec<Request>,
     pub notices: Vec<(&'static str, String)>,
+    /// Someone waits for events to be at the destination.
+    pub flush: bool,
     pub stop: bool,
     /// The first fault that did not end the recording.
     pub fault: Option<Error>,
@@ -209,7 +211,8 @@ impl Shared {
         if !self.is_ours() || self.flusher.get().is_none() {
             return Ok(());
         }
-        let control = self.control.lock();
+        let mut control = self.control.lock();
+        control.flush = true;
         let round = control.begun + 1;
         self.wake();
         let done = |control: &Control| control.ended >= round || control.outcome.is_some();

@@ -106,6 +106,11 @@ impl Store {
         }
     }
 
+    /// Whether the destination sees nothing of a chunk until it ends.
+    pub fn takes_whole_chunks(&self) -> bool {
+        matches!(self.out, Out::Stream(_))
+    }
+
     /// Whether a chunk of this size and age should end. An idle recorder makes no new ones.
     pub fn should_rotate(&self, size: u64, age: u64) -> bool {
         (self.has_events && age >= self.chunk_age) || (size > 0 && size >= self.chunk_size)

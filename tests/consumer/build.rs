@@ -1,0 +1,3 @@
+fn main() {
+    vmrec::schema::build("events.toml");
+}

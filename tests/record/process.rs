@@ -1,0 +1,189 @@
+//! Exits, panics, signals, limits and forks, each in a process of its own.
+#![allow(unsafe_code)]
+
+use crate::common::*;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+use std::{env, fs, process, thread};
+use vmrec::read::Verdict;
+use vmrec::record::{Error, Recorder};
+
+/// Runs this test again in `place`, with `VMREC` set. There it runs `host` and exits.
+fn in_child(place: &Place, settings: &str, host: impl FnOnce()) -> ExitStatus {
+    if env::var_os("VMREC_TEST_CHILD").is_some() {
+        fs::remove_dir(place.path("")).unwrap();
+        host();
+        process::exit(0);
+    }
+    let mut child = Command::new(env::current_exe().unwrap());
+    child
+        .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
+        .current_dir(place.path(""));
+    child
+        .env("VMREC_TEST_CHILD", "1")
+        .env("VMREC", settings)
+        .env("VMREC_RINGS", place.path("rings"));
+    let output = child.output().unwrap();
+    eprint!("{}", String::from_utf8_lossy(&output.stderr));
+    output.status
+}
+
+fn segments(place: &Place) -> Vec<PathBuf> {
+    let homes = place.path("rings").read_dir().unwrap().map(|home| home.unwrap().path());
+    homes.flat_map(|home| home.read_dir().unwrap()).map(|segment| segment.unwrap().path()).collect()
+}
+
+#[test]
+fn exit_flushes_and_removes_the_shared_memory() {
+    let place = Place::new();
+    let status = in_child(&place, "file=run.jfr,flush-interval=1h", || {
+        let recorder = Recorder::from_env().unwrap();
+        recorder.emit(&number(1));
+        process::exit(3);
+    });
+    assert_eq!(
+        (status.code(), numbered(&place.run()), verdict(&place.run())),
+        (Some(3), vec![1], Verdict::Intact)
+    );
+    assert_eq!(segments(&place).len(), 0);
+    let bytes = fs::read(place.run()).unwrap();
+    assert!(
+        !String::from_utf8_lossy(&bytes).contains("VMREC_TEST_CHILD")
+            && !String::from_utf8_lossy(&bytes).contains("--exact")
+    );
+}
+
+#[test]
+fn a_crash_loop_leaves_a_bounded_number_of_private_files() {
+    let place = Place::new();
+    for _ in 0..20 {
+        let status = in_child(&place, "file=run.jfr,ring-size=64k,flush-interval=1h", || {
+            let recorder = Recorder::from_env().unwrap();
+            recorder.emit(&number(1));
+            process::abort();
+        });
+        assert_eq!(status.code(), None);
+    }
+    assert_eq!(place.names().iter().filter(|name| name.ends_with(".jfr")).count(), 6);
+    assert_eq!(verdict(&place.run()), Verdict::Unfinished);
+    let id = vmrec::input::open(place.run()).unwrap().next().unwrap().unwrap().run().to_string();
+    let segments = segments(&place);
+    assert_eq!((segments.len(), segments.iter().any(|segment| segment.ends_with(&id))), (9, true));
+    assert!(
+        segments
+            .iter()
+            .all(|segment| segment.metadata().unwrap().permissions().mode() & 0o077 == 0)
+    );
+}
+
+#[test]
+fn rings_stay_private_if_the_shared_directory_is_not() {
+    let place = Place::new();
+    // SAFETY: it takes nothing and cannot fail.
+    let home = place.path(&format!("rings/vmrec-{}", unsafe { libc::geteuid() }));
+    if env::var_os("VMREC_TEST_CHILD").is_none() {
+        fs::create_dir_all(&home).unwrap();
+        fs::set_permissions(&home, fs::Permissions::from_mode(0o777)).unwrap();
+    }
+    assert!(
+        in_child(&place, "file=run.jfr", || Recorder::from_env().unwrap().emit(&number(1)))
+            .success()
+    );
+    assert_eq!(numbered(&place.run()), [1]);
+    assert!(texts(&place.run(), "vmrec.Notice", "message")[0].contains("not a private directory"));
+}
+
+#[test]
+fn a_panic_is_dumped_before_the_process_can_die() {
+    let place = Place::new();
+    in_child(&place, "dump-on=panic", || {
+        let recorder = Recorder::from_env().unwrap();
+        recorder.emit(&number(1));
+        let _ = std::panic::catch_unwind(|| panic!("secret"));
+        process::abort();
+    });
+    let dump = place.path("vmrec.dump-1.jfr");
+    assert_eq!(numbered(&dump), [1]);
+    assert!(
+        texts(&dump, "jdk.DumpReason", "reason")[0]
+            .starts_with("panic at tests/record/process.rs:")
+    );
+}
+
+#[test]
+fn a_signal_sets_off_a_dump() {
+    let place = Place::new();
+    let status = in_child(&place, "dump-on=SIGUSR1,dump-to=x.jfr", || {
+        let recorder = Recorder::from_env().unwrap();
+        recorder.emit(&number(1));
+        // SAFETY: the recorder has a handler for it.
+        unsafe { libc::raise(libc::SIGUSR1) };
+        eventually(|| fs::exists("x.dump-1.jfr").unwrap());
+    });
+    assert!(status.success());
+    assert_eq!(texts(&place.path("x.dump-1.jfr"), "jdk.DumpReason", "reason"), ["SIGUSR1"]);
+}
+
+#[test]
+fn a_file_size_limit_ends_the_recording_and_not_the_host() {
+    let mut counts = Vec::new();
+    // From inside the first flush, through every later one, in steps shorter than a seal.
+    for limit in (10_000..14_000).step_by(97) {
+        let place = Place::new();
+        let status = in_child(&place, &format!("file=run.jfr,label.limit={limit}"), || {
+            let bytes = env::var("VMREC").unwrap().rsplit('=').next().unwrap().parse().unwrap();
+            // SAFETY: the limit is a valid struct.
+            unsafe {
+                libc::setrlimit(
+                    libc::RLIMIT_FSIZE,
+                    &libc::rlimit { rlim_cur: bytes, rlim_max: bytes },
+                )
+            };
+            let outcome = Recorder::from_env().and_then(|recorder| {
+                (0..100)
+                    .try_for_each(|value| (recorder.emit(&number(value)), recorder.flush()).1)?;
+                recorder.finish()
+            });
+            assert!(
+                matches!(outcome, Err(Error::Io { kind: std::io::ErrorKind::FileTooLarge, .. })),
+                "{outcome:?}"
+            );
+        });
+        assert!(status.success());
+        if place.run().metadata().unwrap().len() > 0 {
+            let written = numbered(&place.run());
+            assert_eq!(written, (0..written.len() as u64).collect::<Vec<_>>());
+            counts.push(written.len());
+        }
+    }
+    assert!(counts[0] < 2 && counts[counts.len() - 1] > 5, "{counts:?}");
+}
+
+#[test]
+fn a_forked_child_leaves_its_parents_recording_alone_and_can_start_its_own() {
+    let place = Place::new();
+    let status = in_child(&place, "file=run.jfr,ring-size=4k,when-full=wait", || {
+        let recorder = Recorder::from_env().unwrap();
+        let writer = recorder.writer();
+        writer.emit(&number(1));
+        // SAFETY: the child's use of the recorder is what is under test.
+        if unsafe { libc::fork() } == 0 {
+            (0..10_000).for_each(|_| writer.emit(&number(666)));
+            recorder.flush().unwrap();
+            let own = Recorder::to_file("child.jfr").unwrap();
+            (0..10_000).for_each(|_| writer.emit(&number(666)));
+            own.emit(&number(7));
+            drop(recorder);
+            process::exit(0);
+        }
+        let mut status = -1;
+        // SAFETY: `status` is a place for the result.
+        unsafe { libc::wait(&mut status) };
+        assert_eq!(status, 0);
+        writer.emit(&number(2));
+        recorder.finish().unwrap();
+    });
+    assert!(status.success());
+    assert_eq!((numbered(&place.run()), numbered(&place.path("child.jfr"))), (vec![1, 2], vec![7]));
+}
