@@ -31,8 +31,12 @@ impl<'a> Event<'a> {
     #[inline]
     pub(crate) fn ticks(&self) -> Range<i64> {
         let Object { chunk, layout, mut bytes, .. } = self.fields;
-        let start = cursor::number(&mut bytes);
-        let duration = if layout.timed { cursor::number(&mut bytes) } else { Some(0) };
+        let number_at = |position| cursor::number(&mut self.fields.seek(position)?.1);
+        let (start, duration) = match (layout.start, layout.duration) {
+            (0, Some(1)) => (cursor::number(&mut bytes), cursor::number(&mut bytes)),
+            (0, None) => (cursor::number(&mut bytes), Some(0)),
+            (start, duration) => (number_at(start), duration.map_or(Some(0), number_at)),
+        };
         let (Some(start), Some(duration)) = (start, duration) else {
             chunk.undecodable(self.record);
             return chunk.header().start_ticks..chunk.header().start_ticks;

@@ -91,8 +91,9 @@ pub(super) struct Layout {
     pub is_event: bool,
     /// Whether a value stands for its only field.
     pub simple: bool,
-    /// Whether the second field is an event's duration.
-    pub timed: bool,
+    /// The positions of an event's start time, duration, thread and stack.
+    pub start: usize,
+    pub duration: Option<usize>,
     pub thread: Option<usize>,
     pub stack: Option<usize>,
 }
@@ -229,7 +230,9 @@ fn layout(ty: &Type, index: u32, ops: &[Op], ids: &HashMap<u64, u32>) -> Layout 
         varints: if slots.iter().all(|slot| slot.op.is_varint()) { slots.len() } else { 0 },
         is_event: ty.is_event(),
         simple: ty.simple && slots.len() == 1,
-        timed: position("duration") == Some(1),
+        // The JDK puts these two first, but the writer in JDK Mission Control does not.
+        start: position("startTime").unwrap_or(0),
+        duration: position("duration").filter(|&at| at == 1 || slots[at].op == Op::TickSpan),
         thread: position("sampledThread").or_else(|| position("eventThread")),
         stack: position("stackTrace"),
         slots,

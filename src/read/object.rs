@@ -144,7 +144,7 @@ impl<'a> Object<'a> {
     }
 
     #[inline]
-    fn seek(&self, position: usize) -> Option<(&'a Slot, &'a [u8])> {
+    pub(super) fn seek(&self, position: usize) -> Option<(&'a Slot, &'a [u8])> {
         let (slot, before) = self.layout.slots.get(..=position)?.split_last()?;
         let mut bytes = self.bytes;
         if before.iter().any(|&slot| self.chunk.types.skip(slot, &mut bytes).is_none()) {

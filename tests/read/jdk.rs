@@ -37,7 +37,19 @@ fn public_recordings_print_as_in_the_jdk() {
     let readable: Vec<_> =
         rows.iter().filter(|(_, row)| row["jdk25_reads"].starts_with("yes")).collect();
     assert!(readable.len() >= 30);
-    readable.iter().for_each(|(path, _)| compare(path, &["--stack-depth", "1"]));
+    for (path, row) in readable {
+        if row["file"] == "jmc-pid1.jfr" {
+            // Its events do not start with `startTime`. The JDK counts them, but cannot print them.
+            let failure = Jdk(25).command("jfr").arg("print").arg(path).output().unwrap();
+            assert!(String::from_utf8_lossy(&failure.stderr).contains("ClassCastException"));
+            let chunk = vmrec::input::open(path).unwrap().next().unwrap().unwrap();
+            assert!(
+                chunk.events().all(|it| it.get("startTime").as_unix_ns() == Some(it.start_ns()))
+            );
+        } else {
+            compare(path, &["--stack-depth", "1"]);
+        }
+    }
 }
 
 #[test]

@@ -93,11 +93,13 @@ impl Foreign {
             }
         };
         let types = all.iter().zip(first_id..).map(|((name, fields), id)| {
-            let start = name.starts_with('!').then_some("long startTime @Timestamp=TICKS");
+            let is_event = name.starts_with('!');
+            let start = (is_event && !fields.contains("startTime"))
+                .then_some("long startTime @Timestamp=TICKS");
             Type {
                 id,
                 name: bare(name),
-                super_type: start.map(|_| names::EVENT.into()),
+                super_type: is_event.then(|| names::EVENT.into()),
                 simple: name.starts_with('='),
                 fields: start.into_iter().chain(fields.split_terminator(", ")).map(field).collect(),
                 ..Type::default()

@@ -44,6 +44,13 @@ fn each_chunk_has_its_own_clock() {
 }
 
 #[test]
+fn the_start_time_need_not_come_first() {
+    let ty = "!E: int n, long startTime @Timestamp=TICKS, long duration @Timespan=TICKS";
+    let chunk = Foreign::new(2, &[ty]).event("E", 1, &[20, 3]).chunk();
+    assert_eq!(chunk.events().next().unwrap().time(), ORIGIN + 20..ORIGIN + 23);
+}
+
+#[test]
 fn pools_may_be_split_empty_repeated_or_missing() {
     let mut chunk = Foreign::new(2, &["=Symbol: String s", "!E: *Symbol name"])
         .pool("Symbol", &[(0, utf8("zero")), (1, utf8("older"))])
