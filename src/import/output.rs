@@ -112,12 +112,9 @@ impl<'a> Output<'a> {
             RecordingId((u128::from(self.fingerprint) << 64 | u128::from(self.runs)).to_be_bytes());
         let origin = epoch_unix_ns.saturating_add(start);
         (self.runs, self.in_run, self.start) = (self.runs + 1, true, start);
-        match self.writer.take().map(ChunkWriter::finish) {
-            Some(Ok(sink)) => self.unused = Some(sink.into_inner()),
-            Some(Err(error)) => self.error = Some(error),
-            None => {}
-        }
-        let Some(out) = self.unused.take() else { return };
+        let Some(out) = self.unused.take() else {
+            return self.with(|writer| writer.restart(id, origin));
+        };
         let writer = self.writer.insert(ChunkWriter::with_sink(StreamSink::new(out), id, origin));
         writer.set_chunk_size(CHUNK_BYTES);
         if self.wants_everything() {

@@ -23,7 +23,9 @@ pub struct GcTimeline {
 pub struct GcRun {
     /// Whole collections.
     pub collections: Vec<Collection>,
-    /// The heap before and after each.
+    /// The collectors and causes that collections point to. One may be listed more than once.
+    pub origins: Vec<Origin>,
+    /// The heap before and after each collection.
     pub heap: Vec<Occupancy>,
     /// The young generation before and after each, for the collectors that record it.
     pub young: Vec<Occupancy>,
@@ -39,15 +41,24 @@ pub struct GcRun {
     pub stalls: Vec<(Arc<str>, i64)>,
 }
 
+/// Who collected, and why.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin {
+    /// The collector, such as `G1New`.
+    pub collector: String,
+    /// The cause; empty if the source gives none.
+    pub cause: String,
+}
+
 /// One collection.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Collection {
     /// When it began.
     pub start: i64,
     /// Its identifier.
     pub id: u32,
-    /// The collector and the cause.
-    pub origin: Arc<(String, String)>,
+    /// Its place in [`GcRun::origins`].
+    pub origin: u32,
     /// The sum of its pauses.
     pub paused: i64,
     /// The longest of them.
@@ -149,19 +160,15 @@ impl GcRun {
                 Meaning::Collection([id, name, cause, paused, longest]) => {
                     let texts =
                         [name, cause].map(|field| event.at(field).as_str().unwrap_or_default());
-                    let origin = origins.entry(texts).or_insert_with_key(|[name, cause]| {
-                        Arc::new((name.to_string(), cause.to_string()))
+                    let origin = *origins.entry(texts).or_insert_with_key(|texts| {
+                        let [collector, cause] = texts.clone().map(String::from);
+                        run.origins.push(Origin { collector, cause });
+                        run.origins.len() as u32 - 1
                     });
                     let [paused, longest] = [paused, longest]
                         .map(|field| event.at(field).as_duration_ns().unwrap_or(0).max(0));
                     let id = event.at(id).as_u64().unwrap_or(0) as u32;
-                    run.collections.push(Collection {
-                        start: time,
-                        id,
-                        origin: origin.clone(),
-                        paused,
-                        longest,
-                    });
+                    run.collections.push(Collection { start: time, id, origin, paused, longest });
                 }
                 Meaning::Heap([id, when, used]) => run.heap.extend(
                     event.at(used).as_u64().map(|used| occupancy(&event, [id, when], used)),
@@ -198,7 +205,11 @@ impl GcRun {
     }
 
     fn append(&mut self, part: Self) {
-        self.collections.extend(part.collections);
+        let known = self.origins.len() as u32;
+        let collections = part.collections.into_iter();
+        self.collections
+            .extend(collections.map(|it| Collection { origin: known + it.origin, ..it }));
+        self.origins.extend(part.origins);
         self.heap.extend(part.heap);
         self.young.extend(part.young);
         self.promotions.extend(part.promotions);

@@ -92,7 +92,7 @@ impl Flow {
 }
 
 fn is_concurrent(run: &GcRun) -> bool {
-    run.collections.iter().any(|collection| frees_concurrently(&collection.origin.0))
+    run.origins.iter().any(|origin| frees_concurrently(&origin.collector))
 }
 
 fn is_pair(before: &Occupancy, after: &Occupancy) -> bool {
@@ -121,10 +121,9 @@ pub(super) fn promoted(run: &GcRun) -> Option<u64> {
     };
     let young = Some(growths(&run.young)).filter(|young| !young.is_empty())?;
     let heap = growths(&run.heap);
-    let later = run
-        .collections
-        .iter()
-        .filter(|it| it.start > first && Kind::of(&it.origin.0) == Kind::Young);
+    let later = run.collections.iter().filter(|it| {
+        it.start > first && Kind::of(&run.origins[it.origin as usize].collector) == Kind::Young
+    });
     let moved = later.filter_map(|it| Some(heap.get(&it.id)? - young.get(&it.id)?));
     moved.map(|bytes| bytes.clamp(0, u64::MAX.into()) as u64).reduce(u64::saturating_add)
 }

@@ -5,12 +5,13 @@ mod heap;
 pub(crate) use heap::outline;
 pub use heap::{Flow, HeapAfter};
 
-use super::{Caveats, Error, Pauses, Selection, Sliding};
-use crate::timeline::gc::{Failure, GcRun, GcTimeline};
-use crate::timeline::{Gap, KindId, Run, Span, Timeline};
+use super::{Caveats, Error, Selection, View};
+use crate::timeline::gc::{Failure, GcRun, GcTimeline, Origin};
+use crate::timeline::{Gap, KindId, NoticeCode, Run, Span, Steps, Timeline};
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// The collector's work, added up over all runs. `None` means that the source cannot tell.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -142,21 +143,18 @@ pub struct DutyCycle {
 impl Gc {
     /// Analyses the collections of a timeline.
     pub fn of(GcTimeline { timeline, runs }: &GcTimeline) -> Result<Self, Error> {
-        let only_gc = Selection { kinds: vec!["gc".into()], thread: None };
-        let mut totals = Pauses::of(timeline, &only_gc, Sliding::default())?.totals;
+        let (duration_ns, paused_ns, throughput) = paused_time(timeline)?;
         let count = runs.iter().map(|run| run.collections.len() as u64).sum();
-        // A collection stops the program at least once, so these pauses went unrecorded.
-        if count > 0 && totals.count == Some(0) {
-            (totals.total_ns, totals.max_ns) = (None, None);
-        }
+        let pauses = timings(timeline, |run| &run.pauses);
+        let is_told = |run: &Run| run.notice(NoticeCode::PausesUnknown).is_none();
+        // A collection stops the program at least once, so with no pauses they went unrecorded.
+        let are_known = !pauses.is_empty() || count == 0 && timeline.runs.iter().all(is_told);
+        let longest = pauses.iter().map(|pause| pause.max_ns).max().unwrap_or(0);
         let mut concurrent = timings(timeline, |run| &run.concurrent);
-        let work = tally(
-            runs.iter().flat_map(|run| &run.work).map(|(name, nanos)| (&**name, 1, *nanos, 0)),
-        );
+        let work = durations(runs, |run| &run.work);
         let work: BTreeMap<_, _> =
             work.into_iter().map(|work| (work.name, work.total_ns)).collect();
         concurrent.iter_mut().for_each(|phase| phase.working_ns = work.get(&phase.name).copied());
-        let stalls = runs.iter().flat_map(|run| &run.stalls);
         let numbered = || runs.iter().enumerate();
         let failures = numbered().flat_map(|(run, it)| {
             it.failures.iter().map(move |&(time_ns, kind)| Failed { run, time_ns, kind })
@@ -171,15 +169,15 @@ impl Gc {
         Ok(Self {
             runs: runs.len(),
             count,
-            duration_ns: totals.duration_ns,
-            paused_ns: totals.total_ns,
-            max_pause_ns: totals.max_ns,
-            throughput: totals.paused_share().map(|share| (1.0 - share).max(0.0)),
-            collections: group(runs, totals.total_ns.is_some()),
-            pauses: timings(timeline, |run| &run.pauses),
+            duration_ns,
+            paused_ns: are_known.then_some(paused_ns),
+            max_pause_ns: are_known.then_some(longest),
+            throughput: throughput.filter(|_| are_known),
+            collections: group(runs, are_known),
+            pauses,
             phases: timings(timeline, |run| &run.phases),
             concurrent,
-            stalls: tally(stalls.map(|(name, nanos)| (&**name, 1, *nanos, *nanos))),
+            stalls: durations(runs, |run| &run.stalls),
             heap_after: HeapAfter::of(timeline, runs),
             allocation: Flow::of(timeline, runs, heap::allocated),
             promotion: Flow::of(timeline, runs, heap::promoted),
@@ -190,58 +188,101 @@ impl Gc {
     }
 }
 
-fn group(runs: &[GcRun], pauses_are_known: bool) -> Vec<Collections> {
-    let mut groups = BTreeMap::<_, (u64, i64, i64)>::new();
-    for collection in runs.iter().flat_map(|run| &run.collections) {
-        let (count, paused, longest) = groups.entry(&*collection.origin).or_default();
-        *count += 1;
-        *paused = paused.saturating_add(collection.paused);
-        *longest = collection.longest.max(*longest);
+/// The length of the runs that have times, the time paused for GC in all, and the throughput.
+///
+/// Where collections stop single threads, each run counts its worst.
+fn paused_time(timeline: &Timeline) -> Result<(Option<i64>, i64, Option<f64>), Error> {
+    let only_gc = Selection { kinds: vec!["gc".into()], thread: None };
+    let (mut duration, mut paused, mut paused_in_duration) = (None, 0_i64, 0.0);
+    for run in &timeline.runs {
+        let views = View::all(&timeline.symbols, run, &only_gc)?;
+        let worst = views.iter().map(|view| view.paused().total()).max().unwrap_or(0);
+        paused = paused.saturating_add(worst);
+        if run.notice(NoticeCode::Untimed).is_none() {
+            duration = Some(run.duration.saturating_add(duration.unwrap_or(0)));
+            paused_in_duration += worst as f64;
+        }
     }
-    let mut groups =
-        Vec::from_iter(groups.into_iter().map(|((name, cause), (count, paused, longest))| {
-            Collections {
-                kind: Kind::of(name),
-                name: name.clone(),
-                cause: cause.clone(),
-                count,
-                paused_ns: pauses_are_known.then_some(paused),
-                max_pause_ns: pauses_are_known.then_some(longest),
-            }
-        }));
-    groups.sort_by_key(|group| Reverse((group.paused_ns, group.count)));
-    groups
+    let throughput =
+        duration.filter(|nanos| *nanos > 0).map(|nanos| 1.0 - paused_in_duration / nanos as f64);
+    Ok((duration, paused, throughput))
+}
+
+fn group(runs: &[GcRun], pauses_are_known: bool) -> Vec<Collections> {
+    let of_run = |run: &'_ GcRun| {
+        let mut sums = vec![Sum::default(); run.origins.len()];
+        for collection in &run.collections {
+            sums[collection.origin as usize].add(Sum {
+                count: 1,
+                total: collection.paused,
+                longest: collection.longest,
+            });
+        }
+        sums
+    };
+    let groups = merged(runs.iter().flat_map(|run| run.origins.iter().zip(of_run(run))));
+    let row = |(origin, sum): (&Origin, Sum)| Collections {
+        kind: Kind::of(&origin.collector),
+        name: origin.collector.clone(),
+        cause: origin.cause.clone(),
+        count: sum.count,
+        paused_ns: pauses_are_known.then_some(sum.total),
+        max_pause_ns: pauses_are_known.then_some(sum.longest),
+    };
+    groups.into_iter().map(row).collect()
 }
 
 /// The spans of kind `gc` in one of each run's lists, by name.
-fn timings(timeline: &Timeline, list: fn(&Run) -> &Vec<Span>) -> Vec<Timing> {
-    let spans = timeline
-        .runs
-        .iter()
-        .flat_map(|run| list(run).iter().map(move |span| (span, run.steps(span))));
-    tally(spans.filter_map(|(span, steps)| {
-        let label = &timeline.symbols[span.label];
-        (label.kind == KindId::GC).then_some((
-            &*label.name,
-            steps.count,
-            steps.paused,
-            steps.longest,
-        ))
-    }))
+fn timings(Timeline { runs, symbols, .. }: &Timeline, list: fn(&Run) -> &Vec<Span>) -> Vec<Timing> {
+    let mut sums = vec![Sum::default(); symbols.labels().len()];
+    for run in runs {
+        for span in list(run) {
+            let Steps { count, paused, longest } = run.steps(span);
+            sums[span.label.index()].add(Sum { count, total: paused, longest });
+        }
+    }
+    let labels = symbols.labels().map(|label| &symbols[label]).zip(sums);
+    let of_gc = labels.filter(|(label, sum)| label.kind == KindId::GC && sum.count > 0);
+    tally(of_gc.map(|(label, sum)| (&*label.name, sum)))
 }
 
-/// Adds up names with their counts, sums and maxima. The largest sum comes first.
-fn tally<'a>(items: impl Iterator<Item = (&'a str, u64, i64, i64)>) -> Vec<Timing> {
-    let mut timings = BTreeMap::new();
-    for (name, count, total, longest) in items {
-        let timing = timings
-            .entry(name)
-            .or_insert_with(|| Timing { name: name.into(), ..Timing::default() });
-        timing.count = timing.count.saturating_add(count);
-        timing.total_ns = timing.total_ns.saturating_add(total);
-        timing.max_ns = timing.max_ns.max(longest);
+/// Named durations in one of each run's lists, by name.
+fn durations(runs: &[GcRun], list: fn(&GcRun) -> &Vec<(Arc<str>, i64)>) -> Vec<Timing> {
+    let all = runs.iter().flat_map(list);
+    tally(all.map(|(name, nanos)| (&**name, Sum { count: 1, total: *nanos, longest: *nanos })))
+}
+
+fn tally<'a>(sums: impl Iterator<Item = (&'a str, Sum)>) -> Vec<Timing> {
+    let row = |(name, Sum { count, total, longest }): (&str, Sum)| Timing {
+        name: name.into(),
+        count,
+        total_ns: total,
+        max_ns: longest,
+        working_ns: None,
+    };
+    merged(sums).into_iter().map(row).collect()
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    count: u64,
+    total: i64,
+    longest: i64,
+}
+
+impl Sum {
+    fn add(&mut self, other: Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.total = self.total.saturating_add(other.total);
+        self.longest = self.longest.max(other.longest);
     }
-    let mut timings: Vec<_> = timings.into_values().collect();
-    timings.sort_by_key(|timing| Reverse(timing.total_ns));
-    timings
+}
+
+/// One sum for each key, the largest first.
+fn merged<K: Ord>(sums: impl Iterator<Item = (K, Sum)>) -> Vec<(K, Sum)> {
+    let mut merged = BTreeMap::<K, Sum>::new();
+    sums.for_each(|(key, sum)| merged.entry(key).or_default().add(sum));
+    let mut merged = Vec::from_iter(merged);
+    merged.sort_by_key(|(_, sum)| Reverse((sum.total, sum.count)));
+    merged
 }

@@ -5,7 +5,6 @@ use crate::import::names::{Name, Names};
 use crate::import::number::{SECOND, decimal, decimal_at_end, integer};
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
-use memchr::memmem;
 
 /// The length of `2016-04-14T22:30:09.108+0200`.
 pub(super) const DATE_LEN: usize = 28;
@@ -97,10 +96,6 @@ pub(super) fn parenthesised(text: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((&inside[..close], &inside[close + 1..]))
 }
 
-fn after<'a>(text: &'a [u8], label: &[u8]) -> Option<&'a [u8]> {
-    Some(&text[memmem::find(text, label)? + label.len()..])
-}
-
 /// What opens a stopped-time line.
 pub(super) const STOPPED: &[u8] = b"Total time for which application threads were stopped:";
 
@@ -121,16 +116,20 @@ pub(super) fn stopped(text: &[u8]) -> Option<Stop> {
 /// The stop of a `Safepoint "NAME", ...` line, from what follows the first quote.
 pub(super) fn safepoint(text: &[u8], names: &mut Names) -> Option<Stop> {
     let (name, rest) = text.split_at(memchr::memchr(b'"', text)?);
-    let nanos = |label| match decimal(after(rest, label)?)? {
-        (number, [b' ', b'n', b's', ..]) => number.nanos(1),
-        _ => None,
-    };
-    Some(Stop {
-        duration_ns: nanos(b"Total: ")?,
-        name: names.get(name),
-        reaching_ns: nanos(b"Reaching safepoint: "),
-        running_ns: nanos(b"Time since last: "),
-    })
+    let (mut total, mut reaching_ns, mut running_ns) = (None, None, None);
+    for colon in memchr::memchr_iter(b':', rest) {
+        let (label, value) = rest.split_at(colon);
+        let field = match label {
+            _ if label.ends_with(b"Total") => &mut total,
+            _ if label.ends_with(b"Reaching safepoint") => &mut reaching_ns,
+            _ if label.ends_with(b"Time since last") => &mut running_ns,
+            _ => continue,
+        };
+        if let Some((number, [b' ', b'n', b's', ..])) = decimal(value[1..].trim_ascii_start()) {
+            *field = number.nanos(1);
+        }
+    }
+    Some(Stop { duration_ns: total?, name: names.get(name), reaching_ns, running_ns })
 }
 
 /// The young generation and the whole heap, from G1's `Eden: ... Survivors: ... Heap: ...`.

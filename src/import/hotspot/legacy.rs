@@ -26,12 +26,14 @@ enum Bracket {
 
 /// A pause whose closing bracket is still to come.
 struct Open {
-    pause: Pause,
+    pause: Box<Pause>,
     stamp: Stamp,
     line: Place,
     young: Option<Change>,
+    /// It has given the heap before and after.
+    has_sizes: bool,
     /// The young collection that CMS ran inside this remark, until the remark is known to end.
-    scavenge: Option<Box<(Stamp, Pause)>>,
+    scavenge: Option<Box<Self>>,
 }
 
 #[derive(Default)]
@@ -65,7 +67,7 @@ impl Parser {
             let rest = match line[mark] {
                 b'[' => self.open_bracket(line, mark, log),
                 b']' => self.close_bracket(line, mark, log),
-                b'>' => self.sizes(line, mark),
+                b'>' => self.sizes(line, mark, log.wants_details()),
                 _ => self.note(line, mark),
             };
             at = line.len() - rest.len();
@@ -80,7 +82,7 @@ impl Parser {
         self.brackets.clear();
         for open in self.open.drain(..) {
             log.unreadable(open.line, b"");
-            if let Some((stamp, pause)) = open.scavenge.map(|scavenge| *scavenge) {
+            if let Some(Open { stamp, pause, .. }) = open.scavenge.map(|scavenge| *scavenge) {
                 log.add(stamp, Record::Pause(pause, Edge::Start));
             }
         }
@@ -167,7 +169,7 @@ impl Parser {
                     _ => text,
                 };
             }
-            Some(b'E' | b' ') if !in_pause => {
+            Some(b'E' | b' ') if !in_pause && log.wants_details() => {
                 g1_heap(&text[..memchr(b'[', text).unwrap_or(text.len())], log);
                 Bracket::Other
             }
@@ -203,8 +205,7 @@ impl Parser {
             [] => self.brackets.clear(),
             [outer] if part == Part::Young && outer.scavenge.is_none() => {
                 // Without details, nothing but a pause on the same line tells a remark.
-                if outer.line == log.line && outer.pause.heap.is_none() && self.brackets.len() == 1
-                {
+                if outer.line == log.line && !outer.has_sizes && self.brackets.len() == 1 {
                     name_cms_pause(&mut outer.pause, Part::Cycle);
                 }
                 if (outer.pause.part, outer.pause.collector) != (Part::Cycle, CMS) {
@@ -215,7 +216,7 @@ impl Parser {
         }
         let (stamp, id) = prefix(&line[..at]);
         let name = Name::Fixed(if part == Part::Full { "Pause Full" } else { "Pause Young" });
-        let mut pause = Pause { id, part, name, ..Pause::default() };
+        let mut pause = Box::new(Pause { id, part, name, ..Pause::default() });
         if let Some(after) = rest.strip_prefix(b" pause") {
             (pause.collector, rest) = ("G1New", after);
         } else if rest.starts_with(b" remark") || rest.starts_with(b" cleanup") {
@@ -238,7 +239,14 @@ impl Parser {
             pause.failures.promotion = !pause.failures.evacuation;
         }
         self.push(Bracket::Pause, log);
-        self.open.push(Open { pause, stamp, line: log.line, young: None, scavenge: None });
+        self.open.push(Open {
+            pause,
+            stamp,
+            line: log.line,
+            young: None,
+            has_sizes: false,
+            scavenge: None,
+        });
         rest
     }
 
@@ -264,38 +272,36 @@ impl Parser {
     }
 
     fn close_pause(&mut self, duration_ns: i64, log: &mut Log<'_>) {
-        let Some(Open { mut pause, stamp, young, scavenge, .. }) = self.open.pop() else { return };
+        let Some(mut open) = self.open.pop() else { return };
+        let pause = &mut *open.pause;
         pause.duration_ns = duration_ns;
-        if let (Part::Young, Some(young), Some(heap)) = (pause.part, young, pause.heap) {
+        if let (Part::Young, Some(young), Some(heap)) = (pause.part, open.young, pause.heap) {
             pause.promoted = Some(fields::promoted(young, heap));
         }
         // Without details or causes, CMS's two pauses show only in having one size for the heap.
-        if pause.part == Part::Young && pause.collector.is_empty() && pause.heap.is_none() {
-            name_cms_pause(
-                &mut pause,
-                if self.awaits_remark { Part::Cycle } else { Part::CycleStart },
-            );
+        if pause.part == Part::Young && pause.collector.is_empty() && !open.has_sizes {
+            name_cms_pause(pause, if self.awaits_remark { Part::Cycle } else { Part::CycleStart });
         }
         if pause.collector == CMS {
             self.awaits_remark = pause.part == Part::CycleStart;
         }
-        if let Some((_, inner)) = scavenge.as_deref() {
+        if let Some(Open { pause: inner, .. }) = open.scavenge.as_deref() {
             (pause.heap, pause.promoted) = (inner.heap, inner.promoted);
             (pause.duty_cycle, pause.failures) = (inner.duty_cycle, inner.failures);
             pause.phases.push((inner.name.clone(), inner.duration_ns));
         }
         match self.open.last_mut() {
-            Some(remark) => remark.scavenge = Some(Box::new((stamp, pause))),
-            None => log.add(stamp, Record::Pause(pause, Edge::Start)),
+            Some(remark) => remark.scavenge = Some(Box::new(open)),
+            None => log.add(open.stamp, Record::Pause(open.pause, Edge::Start)),
         }
     }
 
-    fn sizes<'a>(&mut self, line: &'a [u8], arrow: usize) -> &'a [u8] {
-        let (Some(open), Some((change, rest))) =
-            (self.open.last_mut(), fields::change(line, arrow))
-        else {
-            return &line[arrow + 1..];
-        };
+    fn sizes<'a>(&mut self, line: &'a [u8], arrow: usize, are_wanted: bool) -> &'a [u8] {
+        let rest = &line[arrow + 1..];
+        let Some(open) = self.open.last_mut() else { return rest };
+        open.has_sizes |= self.brackets.last() == Some(&Bracket::Pause);
+        let change = if are_wanted { fields::change(line, arrow) } else { None };
+        let Some((change, rest)) = change else { return rest };
         match self.brackets.last() {
             Some(Bracket::Pause) => open.pause.heap = Some(change),
             Some(Bracket::Young) => open.young = Some(change),
@@ -307,7 +313,9 @@ impl Parser {
     /// Reads a remark in parentheses, or the `=` of `icms_dc=N`.
     fn note<'a>(&mut self, line: &'a [u8], at: usize) -> &'a [u8] {
         if let Some(Open { pause, .. }) = self.open.last_mut() {
-            if let Some((word, _)) = fields::parenthesised(&line[at..]) {
+            if let [b'(', b'a'..=b'z', ..] = line[at..]
+                && let Some((word, _)) = fields::parenthesised(&line[at..])
+            {
                 qualify(pause, word);
             } else if line[..at].ends_with(b"icms_dc") {
                 let percent = integer(&line[at + 1..]);
@@ -420,7 +428,7 @@ fn whole_record(text: &[u8], id: Option<u32>, log: &mut Log<'_>) -> Option<Recor
     let collector = "Shenandoah";
     Some(if title.starts_with(b"Pause ") {
         let pause = Pause { id, duration_ns, part, name, collector, heap, ..Pause::default() };
-        Record::Pause(pause, Edge::End)
+        Record::Pause(Box::new(pause), Edge::End)
     } else {
         let phase = Concurrent::new(id, name, duration_ns);
         Record::Concurrent(Concurrent { part, collector, heap, ..phase })

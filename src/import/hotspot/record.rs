@@ -114,7 +114,8 @@ pub(super) enum Edge {
 
 #[derive(Clone, Debug)]
 pub(super) enum Record {
-    Pause(Pause, Edge),
+    /// Boxed, because it is handed on many times.
+    Pause(Box<Pause>, Edge),
     Concurrent(Concurrent),
     Stop(Stop),
     Stall(Stall),
@@ -123,8 +124,8 @@ pub(super) enum Record {
 impl Record {
     pub(super) fn duration_ns(&self) -> i64 {
         match self {
-            Self::Pause(Pause { duration_ns, .. }, _)
-            | Self::Concurrent(Concurrent { duration_ns, .. })
+            Self::Pause(pause, _) => pause.duration_ns,
+            Self::Concurrent(Concurrent { duration_ns, .. })
             | Self::Stop(Stop { duration_ns, .. })
             | Self::Stall(Stall { duration_ns, .. }) => *duration_ns,
         }

@@ -84,7 +84,7 @@ pub(super) struct Run {
     recent: [Interval; 3],
     last_stamp: i64,
     /// Pauses with their starts as stamped, not yet written.
-    waiting: VecDeque<(i64, Pause)>,
+    waiting: VecDeque<(i64, Box<Pause>)>,
     /// The earliest that the next pause or safepoint may start.
     free_from: i64,
     /// The last safepoint, if it held no pause.
@@ -108,7 +108,7 @@ impl Run {
     }
 
     pub(super) fn last_pause(&mut self) -> Option<&mut Pause> {
-        self.waiting.back_mut().map(|(_, pause)| pause)
+        self.waiting.back_mut().map(|(_, pause)| &mut **pause)
     }
 
     #[inline]
@@ -199,11 +199,11 @@ impl Run {
     }
 
     #[inline]
-    fn pause(&mut self, start: i64, mut pause: Pause, out: &mut Output<'_>) {
+    fn pause(&mut self, start: i64, mut pause: Box<Pause>, out: &mut Output<'_>) {
         if let Some((_, inner)) =
             self.waiting.pop_back_if(|(at, inner)| holds(start, &pause, *at, inner))
         {
-            absorb(&mut pause, inner);
+            absorb(&mut pause, *inner);
         }
         let end = (start + pause.duration_ns).min(TIME_NS);
         self.recent = [self.recent[1], self.recent[2], Interval { start, end }];

@@ -212,7 +212,7 @@ impl Parser {
         self.name(&mut pause, title, log);
         let is_young = pause.part == Part::Young && !pause.name.contains("Mixed");
         pause.promoted = pause.promoted.filter(|_| is_young).map(|bytes| bytes.max(0));
-        log.add(stamp(decorations), Record::Pause(pause, Edge::End));
+        log.add(stamp(decorations), Record::Pause(Box::new(pause), Edge::End));
     }
 
     /// Takes the kind, name and cause from a title such as `Pause Young (Normal) (G1 Evacuation Pause)`.
