@@ -35,7 +35,9 @@ fn each_collector_gives_the_same_pauses_under_any_decorators_and_rotation() {
             String::from_utf8(java.assert().success().get_output().stderr.clone()).unwrap();
 
         let text = std::fs::read_to_string(run.path().join("0.log")).unwrap();
-        let timed = text.lines().filter(|line| line.contains(" Pause ") && line.ends_with("ms"));
+        let timed = text.lines().filter(|line| {
+            line.starts_with("GC(") && line.contains(" Pause ") && line.ends_with("ms")
+        });
         let lengths =
             timed.map(|line| line.rsplit(' ').next().unwrap().replace(['.', 'm', 's'], "") + "000");
         let expected: Vec<i64> = lengths.map(|nanos| nanos.parse().unwrap()).collect();
