@@ -49,7 +49,7 @@ pub(super) fn each_line<B>(
     mut visit: impl FnMut(u64, Line<'_>) -> ControlFlow<B>,
 ) -> io::Result<ControlFlow<B>> {
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-    let mut buffer = vec![0; BLOCK_BYTES];
+    let (mut buffer, mut plain) = (vec![0; BLOCK_BYTES], String::new());
     // The buffer opens with `kept` bytes of a line whose end is still to come.
     let (mut kept, mut number, mut too_long, mut after_return) = (0, 1, false, false);
     loop {
@@ -58,17 +58,19 @@ pub(super) fn each_line<B>(
         }
         let filled = match text.read(&mut buffer[kept..]) {
             Ok(0) if too_long => return Ok(visit(number, Line::TooLong)),
-            Ok(0) => return Ok(visit(number, Line::Text(buffer[..kept].trim_ascii_end()))),
+            Ok(0) => return Ok(visit(number, with_plain_spaces(&buffer[..kept], &mut plain))),
             Ok(count) => kept + count,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
             Err(error) => return Err(error),
         };
-        let mut start = 0;
+        let (mut start, has_no_break_space) =
+            (0, memchr::memchr(0xa0, &buffer[..filled]).is_some());
         for end in memchr::memchr2_iter(b'\n', b'\r', &buffer[kept..filled]) {
             let (line, is_return) = (&buffer[start..kept + end], buffer[kept + end] == b'\r');
             if !(after_return && line.is_empty() && !is_return) {
                 let line = match too_long || line.len() > LINE_BYTES {
                     true => Line::TooLong,
+                    false if has_no_break_space => with_plain_spaces(line, &mut plain),
                     false => Line::Text(line.trim_ascii_end()),
                 };
                 if let stop @ ControlFlow::Break(_) = visit(number, line) {
@@ -85,6 +87,13 @@ pub(super) fn each_line<B>(
             buffer.copy_within(start..filled, 0);
         }
     }
+}
+
+/// A log that was pasted through a web page has no-break spaces.
+#[cold]
+fn with_plain_spaces<'a>(line: &[u8], plain: &'a mut String) -> Line<'a> {
+    *plain = String::from_utf8_lossy(line).replace('\u{a0}', " ");
+    Line::Text(plain.as_bytes().trim_ascii_end())
 }
 
 #[cfg(test)]

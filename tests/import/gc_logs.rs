@@ -91,12 +91,14 @@ fn a_log_reads_the_same_however_it_was_saved() {
     for text in [CMS, G1] {
         let expected = Imported::text(text).pauses();
         let utf16 = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        let in_container: String = text.lines().map(|line| format!("app-1  | {line}\n")).collect();
+        let in_container: String =
+            text.lines().map(|line| format!("host java[812]: {line}\n")).collect();
         for bytes in [
             utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             text.replace('\n', "\r").into_bytes(),
             text.replace('.', ",").into_bytes(),
             in_container.into_bytes(),
+            text.replace(' ', "\u{a0}").into_bytes(),
             ("[main] starting ] [\n".repeat(5000) + text).into_bytes(),
         ] {
             let log = Imported::files(&[&bytes], &Options::default());
@@ -245,6 +247,8 @@ fn a_pause_that_cannot_be_read_is_named() {
         (CMS.replace(", 0.0040000 secs]", ""), 5, 5),
         (G1.replace("100.000ms", "100.0"), 10, 2),
         (G1.replace("100.000ms", "1e2ms"), 10, 2),
+        (G1.replace("GC(2)", "GC(?)"), 10, 2),
+        (G1.replace("[2.000s][info][gc]", "2.000s"), 10, 2),
         (G1.replace(" 24M->14M", "\n 24M->14M"), 6, 2),
     ] {
         let log = Imported::text(&text);

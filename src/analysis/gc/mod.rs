@@ -247,7 +247,7 @@ fn timings(Timeline { runs, symbols, .. }: &Timeline, list: fn(&Run) -> &Vec<Spa
 }
 
 /// Named durations in one of each run's lists, by name.
-fn durations(runs: &[GcRun], list: fn(&GcRun) -> &Vec<(Arc<str>, i64)>) -> Vec<Timing> {
+fn durations(runs: &[GcRun], list: impl Fn(&GcRun) -> &Vec<(Arc<str>, i64)>) -> Vec<Timing> {
     let all = runs.iter().flat_map(list);
     tally(all.map(|(name, nanos)| (&**name, Sum { count: 1, total: *nanos, longest: *nanos })))
 }

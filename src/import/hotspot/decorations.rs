@@ -14,18 +14,28 @@ pub(super) fn split(line: &[u8]) -> Option<(&[u8], &[u8])> {
     if is_message(line) {
         return Some((b"", line));
     }
-    let start = if line.starts_with(b"[") { 0 } else { memchr(b'[', line)? };
-    let mut end = start;
-    // Of the legacy records, none opens with a digit and ends in a unit, or with a level or a tag.
-    let first = line.get(start + 1)?;
-    if start > 0 && !(first.is_ascii_digit() || first.is_ascii_lowercase()) {
+    // Most legacy lines end so, and no line of a unified log that matters.
+    if line.ends_with(b"]") {
         return None;
     }
-    while line.get(end) == Some(&b'[') {
-        end += memchr(b']', &line[end..])? + 1;
+    // A prefix may have brackets of its own, as in `java[812]: `.
+    let (mut rest, mut found) = (line, None);
+    while let Some(start) = if rest.starts_with(b"[") { Some(0) } else { memchr(b'[', rest) } {
+        let mut end = start;
+        while rest.get(end) == Some(&b'[') {
+            let Some(close) = memchr(b']', &rest[end..]) else { return found };
+            end += close + 1;
+        }
+        let (decorations, message) = (&rest[start..end], rest[end..].trim_ascii_start());
+        if is_message(message) {
+            return Some((decorations, message));
+        }
+        if has_known_decoration(decorations) {
+            found = Some((decorations, message));
+        }
+        rest = message;
     }
-    let (decorations, message) = (&line[start..end], line[end..].strip_prefix(b" ")?);
-    (is_message(message) || has_known_decoration(decorations)).then_some((decorations, message))
+    found
 }
 
 fn is_message(text: &[u8]) -> bool {

@@ -106,6 +106,8 @@ impl Parser {
                 self.running_ns = fields::seconds(rest).map(|(nanos, _)| nanos);
             } else if text.starts_with(b"GC log file created") {
                 return log.rotated();
+            } else if text.starts_with(b"GC(") {
+                return log.check_stray(line);
             }
         }
     }
@@ -439,9 +441,7 @@ fn whole_record(text: &[u8], id: Option<u32>, log: &mut Log<'_>) -> Option<Recor
 fn closing_duration(text: &[u8]) -> Option<i64> {
     let (before, number) = decimal_at_end(text.strip_suffix(b"secs")?.trim_ascii_end())?;
     let before = before.trim_ascii_end();
-    let no_break_space = "\u{a0}".as_bytes();
-    let is_whole = before.is_empty() || before.ends_with(b",") || before.ends_with(no_break_space);
-    number.nanos(SECOND).filter(|_| is_whole)
+    number.nanos(SECOND).filter(|_| before.is_empty() || before.ends_with(b","))
 }
 
 /// The `DATE: UPTIME: #ID: ` that `text` ends with, any part of which may be missing.

@@ -77,6 +77,15 @@ impl<'a> Log<'a> {
         self.seen.unreadable.add(line, text);
     }
 
+    /// Reports a line that fits neither grammar, if it looks like a pause of a unified log.
+    pub(super) fn check_stray(&mut self, text: &[u8]) {
+        let is_named =
+            || text.starts_with(b"Pause ") || memchr::memmem::find(text, b") Pause ").is_some();
+        if matches!(text, [.., b'0'..=b'9', b'm', b's']) && is_named() {
+            self.unreadable(self.line, text);
+        }
+    }
+
     /// The run ends during the pause that the line announced.
     pub(super) fn unfinished(&mut self, line: Place) {
         self.seen.unfinished.add(line, b"");

@@ -58,7 +58,7 @@ pub(super) struct Parser {
 impl Parser {
     pub(super) fn line(&mut self, decorations: &[u8], message: &[u8], log: &mut Log<'_>) {
         let numbered = message.strip_prefix(b"GC(").and_then(integer);
-        let Some((id, [b')', b' ', text @ ..])) = numbered else {
+        let Some((id, [b')', b' ' | b'\t', text @ ..])) = numbered else {
             return self.unnumbered(decorations, message, log);
         };
         let id = id as u32;
@@ -66,6 +66,7 @@ impl Parser {
         // Generational ZGC names the generation first.
         let text = match text {
             [b'Y' | b'y' | b'O', b':', b' ', text @ ..] => text,
+            [b' ', ..] if text.trim_ascii_start().starts_with(b"Pause ") => text.trim_ascii_start(),
             text => text,
         };
         let starts = |word: &[u8]| text.starts_with(word);
@@ -141,8 +142,8 @@ impl Parser {
         {
             let (name, thread) = (log.names.get(name), log.names.get(thread));
             log.add(stamp(decorations), Record::Stall(Stall { name, thread, duration_ns }));
-        } else if message.starts_with(b"Pause ") && timed(message).is_some() {
-            log.unreadable(log.line, message);
+        } else {
+            log.check_stray(message);
         }
     }
 
@@ -307,7 +308,8 @@ fn is_of_one_thread(title: &[u8]) -> bool {
 /// Splits `TITLE 9.814ms`.
 fn timed(text: &[u8]) -> Option<(&[u8], i64)> {
     let (title, number) = decimal_at_end(text.strip_suffix(b"ms")?.trim_ascii_end())?;
-    Some((title.strip_suffix(b" ")?, number.nanos(MILLISECOND)?))
+    title.last().filter(|byte| byte.is_ascii_whitespace())?;
+    Some((title.trim_ascii_end(), number.nanos(MILLISECOND)?))
 }
 
 /// The difference in `: 7->13`.
