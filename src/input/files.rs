@@ -15,6 +15,8 @@ pub(super) fn list(directory: &Path) -> Result<Vec<PathBuf>, Error> {
 
 fn collect(directory: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<(), Error> {
     let failed = |error| Error::io(directory.display(), &error);
+    // Below one of our repositories lie other runs, which are read only when they are named.
+    let descend = depth < MAX_DIRECTORY_DEPTH && !directory.join(".vmrec.lock").exists();
     for entry in directory.read_dir().map_err(failed)? {
         let entry = entry.map_err(failed)?;
         let path = entry.path();
@@ -23,7 +25,7 @@ fn collect(directory: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<(
         }
         if path.is_file() {
             files.push(path);
-        } else if path.is_dir() && depth < MAX_DIRECTORY_DEPTH {
+        } else if descend && path.is_dir() {
             collect(&path, depth + 1, files)?;
         }
     }

@@ -121,7 +121,8 @@ impl Options {
 
     fn start(&self, plan: Plan) -> Result<Reader, Error> {
         let Plan { mut recordings, logs, optional, mut skipped } = plan;
-        if !logs.is_empty() {
+        let has_logs = !logs.is_empty();
+        if has_logs {
             let imported = logs::import(logs, &self.logs)?;
             recordings.extend(imported.recordings.into_iter().map(Source::Open));
             for name in imported.unrecognised {
@@ -140,6 +141,9 @@ impl Options {
                 Err(error) => Err(Error::io(path.display(), &error)),
             },
         }));
+        if has_logs {
+            reader.mark_imported();
+        }
         for (name, why) in skipped {
             reader.note(FindingKind::Notice, &name, why);
         }

@@ -155,6 +155,18 @@ impl Chunk {
         for index in 0..self.types.layouts.len() {
             self.offsets(index as u32);
         }
+        self.report_incomplete();
+    }
+
+    /// An importer that found its input cut or broken says so in an event. That is damage too.
+    pub(crate) fn report_incomplete(&self) {
+        for notice in self.events_of(|ty| ty.name == "vmrec.Notice") {
+            if notice.get("code").as_str().as_deref() == Some("incomplete") {
+                let message = notice.get("message").as_str().unwrap_or_default();
+                let finding = self.place.finding(FindingKind::Damage, 0..0, message);
+                self.journal.add(Finding { run: Some(self.run), ..finding });
+            }
+        }
     }
 
     /// A reading of its tick counter, in nanoseconds since the Unix epoch.

@@ -184,6 +184,11 @@ impl Reader {
         self.journal.add(Place { file: file.into(), offset: 0 }.finding(kind, 0..0, message));
     }
 
+    pub(crate) fn mark_imported(&self) {
+        let mut report = self.journal.lock();
+        (report.imported, report.verdict) = (true, report.verdict.max(Verdict::Unverified));
+    }
+
     pub(crate) fn threads(&self) -> usize {
         self.threads.unwrap_or_else(parallel::default_threads)
     }

@@ -142,6 +142,8 @@ pub struct Report {
     pub unsealed_chunks: u64,
     /// The number of flushes whose checksum matched.
     pub verified_flushes: u64,
+    /// Whether some chunks were made from a log or a trace, so that their seals say nothing of it.
+    pub imported: bool,
 }
 
 /// The report that a reader and its chunks share.

@@ -111,6 +111,18 @@ fn bytes_put_in_or_taken_out_cost_only_their_flush() {
 }
 
 #[test]
+fn a_notice_that_the_source_was_incomplete_is_damage() {
+    let fields = [crate::made::utf8("incomplete"), crate::made::utf8("the trace is cut")].concat();
+    let made = crate::made::Foreign::new(2, &["!vmrec.Notice: String code, String message"]);
+    let report =
+        Reader::from_bytes(made.event("vmrec.Notice", 0, &fields).bytes()).verify().unwrap();
+    assert_eq!(
+        (report.verdict, &*report.findings[0].message),
+        (Verdict::Damaged, "the trace is cut")
+    );
+}
+
+#[test]
 fn a_recording_given_twice_gets_a_notice() {
     let (numbers, report) = read(&sealed(1).repeat(2));
     assert_eq!((numbers.len(), report.verdict), (6, Verdict::Intact));

@@ -108,6 +108,7 @@ impl<W: Write> Printer<W> {
     /// Prints the wanted events of a chunk, and flushes.
     pub fn print(&mut self, chunk: &Chunk) -> Result<(), PrintError> {
         let Self { out, options, started } = self;
+        chunk.report_incomplete();
         let mut turns: Vec<Turn> =
             options.filter.apply(chunk).map(|event| (event.ticks().end, event.offset())).collect();
         // Each thread's events are nearly in order already, which the stable sort makes use of.
