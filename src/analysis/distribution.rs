@@ -1,15 +1,15 @@
 //! Exact percentiles of durations.
 
 use crate::timeline::Steps;
-use foldhash::HashMap;
 use serde::Serialize;
+use std::sync::Arc;
 
 /// Some durations, in order. Serialises as its [`Spread`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(into = "Spread")]
 pub struct Distribution {
     /// Each distinct duration, with the number of those that are no longer.
-    ranks: Vec<(i64, u64)>,
+    ranks: Arc<Vec<(i64, u64)>>,
 }
 
 /// The usual percentiles of a [`Distribution`]. They are zero if it is empty.
@@ -67,7 +67,10 @@ impl Distribution {
 
     /// All the durations of several distributions.
     pub fn merge<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
-        Self::from_counts(parts.into_iter().flat_map(Self::counts).collect())
+        match parts.into_iter().collect::<Vec<_>>()[..] {
+            [only] => only.clone(),
+            ref parts => Self::from_counts(parts.iter().flat_map(|part| part.counts()).collect()),
+        }
     }
 
     fn from_counts(mut ranks: Vec<(i64, u64)>) -> Self {
@@ -84,38 +87,43 @@ impl Distribution {
             }
             same
         });
-        Self { ranks }
+        Self { ranks: Arc::new(ranks) }
     }
 }
 
 impl FromIterator<i64> for Distribution {
     fn from_iter<I: IntoIterator<Item = i64>>(durations: I) -> Self {
-        let mut counter = Counter::default();
-        durations.into_iter().for_each(|nanos| counter.add(nanos, 1));
-        counter.finish()
+        Counter { singles: durations.into_iter().collect(), repeated: Vec::new() }.finish()
     }
 }
 
-/// Collects a [`Distribution`]. Clocks are coarse, so millions of durations take few values.
+/// Collects a [`Distribution`].
 #[derive(Clone, Debug, Default)]
-pub(super) struct Counter(HashMap<i64, u64>);
+pub(super) struct Counter {
+    singles: Vec<i64>,
+    repeated: Vec<(i64, u64)>,
+}
 
 impl Counter {
     #[inline]
-    pub fn add(&mut self, nanos: i64, count: u64) {
-        *self.0.entry(nanos).or_default() += count;
+    pub fn add(&mut self, nanos: i64) {
+        self.singles.push(nanos);
     }
 
     /// Adds a burst's longest step, and its other steps at their mean.
     pub fn add_steps(&mut self, steps: Steps) {
-        self.add(steps.longest, 1);
+        self.add(steps.longest);
         if steps.count > 1 {
             let mean = (steps.paused - steps.longest) / (steps.count - 1) as i64;
-            self.add(mean.min(steps.longest), steps.count - 1);
+            self.repeated.push((mean.min(steps.longest), steps.count - 1));
         }
     }
 
     pub fn finish(self) -> Distribution {
-        Distribution::from_counts(self.0.into_iter().collect())
+        let Self { mut singles, repeated: mut counts } = self;
+        singles.sort_unstable();
+        counts.extend(singles.chunk_by(i64::eq).map(|same| (same[0], same.len() as u64)));
+        drop(singles);
+        Distribution::from_counts(counts)
     }
 }

@@ -4,9 +4,10 @@ use super::parts::{Ledger, Place};
 use super::split::Splitter;
 use super::{Cause, Error, Part, View};
 use crate::schema::Role;
-use crate::timeline::{Gap, Symbols};
-use crate::window::Excess;
+use crate::timeline::{Gap, Run, Symbols};
+use crate::window::{Excess, Paused};
 use serde::Serialize;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 /// The sliding window, and the paused time that is too much for it.
@@ -38,7 +39,7 @@ impl Default for Sliding {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Hitch {
     /// The run that it is in, by its place in the timeline.
-    pub run: usize,
+    pub run: u32,
     /// Where its first window opens.
     pub start_ns: i64,
     /// Where its last window closes.
@@ -47,26 +48,91 @@ pub struct Hitch {
     pub worst_paused_ns: i64,
     /// Where that window opens.
     pub worst_start_ns: i64,
+    /// Whether pauses may be missing from it.
+    pub spans_gap: bool,
+    /// What filled it, if it is among the [`Hitch::EXPLAINED`] worst.
+    #[serde(flatten)]
+    pub filling: Option<Box<Filling>>,
+}
+
+/// What filled a [`Hitch`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Filling {
     /// The paused time from its start to its end.
     pub paused_ns: i64,
     /// That time by kind and name, largest first.
     pub parts: Vec<Part>,
     /// The largest kind.
     pub cause: Cause,
-    /// Whether pauses may be missing from it.
-    pub spans_gap: bool,
 }
 
-/// Finds what filled each excess. Hitches overlap where the window is wide, so time is split once,
+impl Hitch {
+    /// How many of a recording's hitches get a filling. In a long GC log nearly every one of a
+    /// million pauses is a hitch; [`Why`](super::Why) explains them all.
+    pub const EXPLAINED: usize = 10_000;
+
+    /// The worst few, in order of run and time.
+    pub fn worst<'a>(hitches: impl IntoIterator<Item = &'a Self>, few: usize) -> Vec<&'a Self> {
+        let (mut kept, mut too_mild) = (Vec::new(), None);
+        let prune = |kept: &mut Vec<&Self>| {
+            let first_out = (kept.len() > few)
+                .then(|| kept.select_nth_unstable_by_key(few, |it| it.rank()).1.rank());
+            kept.truncate(few);
+            first_out
+        };
+        for hitch in hitches {
+            kept.extend(too_mild.is_none_or(|rank| hitch.rank() < rank).then_some(hitch));
+            if kept.len() / 2 > few {
+                too_mild = prune(&mut kept);
+            }
+        }
+        prune(&mut kept);
+        kept.sort_unstable_by_key(|hitch| (hitch.run, hitch.start_ns));
+        kept
+    }
+
+    /// Sorts the worst first: by the fullest window, then by length.
+    pub(super) fn rank(&self) -> impl Ord + Copy + use<> {
+        (Reverse((self.worst_paused_ns, self.end_ns - self.start_ns)), self.run, self.start_ns)
+    }
+
+    pub(super) fn extent(&self) -> Range<i64> {
+        self.start_ns..self.end_ns
+    }
+}
+
+/// The hitches of one run, not yet explained, and how many of the counted windows offend.
+pub(super) fn find(
+    run: &Run,
+    index: usize,
+    paused: &Paused,
+    sliding: Sliding,
+) -> (Vec<Hitch>, u64) {
+    let gaps = Gaps::new(&run.gaps, Gap::PAUSES);
+    let (mut hitches, mut windows_over) = (Vec::new(), 0);
+    paused.each_excess(sliding.window_ns, sliding.threshold_ns, 0..run.duration, |excess| {
+        let extent = sliding.extent(&excess, run.duration);
+        windows_over += excess.steps(Sliding::STEP);
+        hitches.push(Hitch {
+            run: index as u32,
+            start_ns: extent.start,
+            end_ns: extent.end,
+            worst_paused_ns: excess.worst.paused,
+            worst_start_ns: excess.worst.start,
+            spans_gap: gaps.touch(&extent),
+            filling: None,
+        });
+    });
+    (hitches, windows_over)
+}
+
+/// Finds what filled each extent. Hitches overlap where the window is wide, so time is split once,
 /// between every two edges, and a ledger slides over the result.
 pub(super) fn explain(
     symbols: &Symbols,
     view: &View,
-    run: usize,
-    sliding: Sliding,
-    excesses: &[Excess],
-) -> Result<Vec<Hitch>, Error> {
-    let extents: Vec<_> = excesses.iter().map(|it| sliding.extent(it, view.run.duration)).collect();
+    extents: &[Range<i64>],
+) -> Result<Vec<Filling>, Error> {
     let mut ahead = extents.iter().peekable();
     let in_a_hitch = view.spans().filter(|span| {
         while ahead.next_if(|extent| extent.end <= span.start).is_some() {}
@@ -83,10 +149,9 @@ pub(super) fn explain(
         })?;
     }
 
-    let gaps = Gaps::new(&view.run.gaps, Gap::PAUSES);
     let mut ledger = Ledger::default();
     let (mut entering, mut leaving) = (entries.iter().peekable(), entries.iter().peekable());
-    let hitch = |(excess, extent): (&Excess, Range<i64>)| {
+    let filling = |extent: &Range<i64>| {
         while let Some(&(_, place, nanos)) = entering.next_if(|entry| entry.0 < extent.end) {
             ledger.add(place, nanos);
         }
@@ -94,19 +159,13 @@ pub(super) fn explain(
             ledger.add(place, -nanos);
         }
         splitter.revisits.spend_on_output(ledger.entries().len())?;
-        Ok(Hitch {
-            run,
-            start_ns: extent.start,
-            end_ns: extent.end,
-            worst_paused_ns: excess.worst.paused,
-            worst_start_ns: excess.worst.start,
+        Ok(Filling {
             paused_ns: ledger.entries().map(|(_, nanos)| nanos).sum(),
             parts: ledger.parts(symbols),
             cause: ledger.cause(symbols, &[]),
-            spans_gap: gaps.touch(&extent),
         })
     };
-    excesses.iter().zip(extents).map(hitch).collect()
+    extents.iter().map(filling).collect()
 }
 
 /// The gaps that matter to a result: each one's start, and the latest end so far.

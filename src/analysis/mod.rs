@@ -38,7 +38,7 @@ pub use diff::{Change, Diff, Profile, Trend};
 pub use distribution::{Distribution, Spread};
 pub use error::Error;
 pub use fleet::{Fleet, Member, Tally};
-pub use hitches::{Hitch, Sliding};
+pub use hitches::{Filling, Hitch, Sliding};
 pub use mmu::{Mmu, MmuWindow};
 pub use parts::{Cause, Part};
 #[allow(unused_imports)]

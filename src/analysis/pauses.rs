@@ -147,38 +147,82 @@ impl Pauses {
     /// one that was paused longest.
     pub fn of(timeline: &Timeline, selection: &Selection, sliding: Sliding) -> Result<Self, Error> {
         let symbols = &timeline.symbols;
+        let analyse = |(index, run)| OfRun::new(symbols, run, index, selection, sliding);
+        let mut of_runs: Vec<_> =
+            timeline.runs.par_iter().enumerate().map(analyse).collect::<Result<_, _>>()?;
+        explain_worst(symbols, &mut of_runs)?;
         let (mut runs, mut hitches, mut kinds) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, run) in timeline.runs.iter().enumerate() {
-            let (view, other_threads) = worst_thread(symbols, run, selection, sliding)?;
-            let ((lengths, of_kinds), windows) =
-                rayon::join(|| measure(symbols, &view), || slide(symbols, &view, index, sliding));
-            let (mut totals, outline, found) = windows?;
-            totals = match run.notice(NoticeCode::PausesUnknown) {
-                Some(_) if view.is_empty() => Totals::default(),
-                _ => Totals {
-                    count: Some(lengths.count()),
-                    max_ns: Some(lengths.max()),
-                    lengths,
-                    ..totals
-                },
-            };
-            kinds.extend(of_kinds);
-            hitches.extend(found);
-            runs.push(RunPauses {
-                id: run.id.clone(),
-                labels: run.labels.clone(),
-                start_unix_ns: run.start_unix_ns,
-                thread: view.thread_name(symbols).or_else(|| selection.thread.clone()),
-                totals,
-                other_threads,
-                outline,
-            });
+        for of_run in of_runs {
+            runs.push(of_run.pauses);
+            kinds.extend(of_run.kinds);
+            // The first list is kept and not copied, for it may be the only one and huge.
+            if hitches.is_empty() {
+                hitches = of_run.hitches
+            } else {
+                hitches.extend(of_run.hitches)
+            }
         }
         let mut caveats = Caveats::of(timeline, Gap::PAUSES);
         missing_kinds(timeline, selection).for_each(|message| caveats.inform(message));
         let totals = Totals::sum(runs.iter().map(|run| &run.totals));
         Ok(Self { totals, sliding, kinds: sum_kinds(symbols, kinds), hitches, runs, caveats })
     }
+}
+
+/// What one run adds to the result.
+struct OfRun<'a> {
+    view: View<'a>,
+    pauses: RunPauses,
+    kinds: Vec<OfKind>,
+    hitches: Vec<Hitch>,
+}
+
+impl<'a> OfRun<'a> {
+    fn new(
+        symbols: &Symbols,
+        run: &'a Run,
+        index: usize,
+        selection: &Selection,
+        sliding: Sliding,
+    ) -> Result<Self, Error> {
+        let (view, other_threads) = worst_thread(symbols, run, selection, sliding)?;
+        let ((lengths, kinds), (totals, outline, hitches)) =
+            rayon::join(|| measure(symbols, &view), || slide(&view, index, sliding));
+        let totals = match run.notice(NoticeCode::PausesUnknown) {
+            Some(_) if view.is_empty() => Totals::default(),
+            _ => Totals {
+                count: Some(lengths.count()),
+                max_ns: Some(lengths.max()),
+                lengths,
+                ..totals
+            },
+        };
+        let pauses = RunPauses {
+            id: run.id.clone(),
+            labels: run.labels.clone(),
+            start_unix_ns: run.start_unix_ns,
+            thread: view.thread_name(symbols).or_else(|| selection.thread.clone()),
+            totals,
+            other_threads,
+            outline,
+        };
+        Ok(Self { view, pauses, kinds, hitches })
+    }
+}
+
+fn explain_worst(symbols: &Symbols, runs: &mut [OfRun]) -> Result<(), Error> {
+    let worst = Hitch::worst(runs.iter().flat_map(|run| &run.hitches), Hitch::EXPLAINED);
+    let Some(least) = worst.into_iter().map(Hitch::rank).max() else { return Ok(()) };
+    runs.par_iter_mut().try_for_each(|run| {
+        let chosen: Vec<_> = run.hitches.iter_mut().filter(|it| it.rank() <= least).collect();
+        let extents: Vec<_> = chosen.iter().map(|hitch| hitch.extent()).collect();
+        for (hitch, filling) in
+            chosen.into_iter().zip(hitches::explain(symbols, &run.view, &extents)?)
+        {
+            hitch.filling = Some(Box::new(filling));
+        }
+        Ok(())
+    })
 }
 
 pub(crate) fn worst_thread<'a>(
@@ -212,44 +256,38 @@ pub(crate) fn worst_thread<'a>(
 type OfKind = (KindId, i64, Distribution);
 
 fn measure(symbols: &Symbols, view: &View) -> (Distribution, Vec<OfKind>) {
-    let mut all = Outermost::default();
     let mut kinds: BTreeMap<KindId, (Outermost, Union)> = BTreeMap::new();
     for span in view.spans() {
-        all.add(view.run, span);
         let (outermost, union) = kinds.entry(symbols[span.label].kind).or_default();
         outermost.add(view.run, span);
         union.add(view.run.stretch(span), drop);
     }
-    let kinds =
-        kinds.into_iter().map(|(kind, (all, union))| (kind, union.finish(drop), all.finish()));
-    (all.finish(), kinds.collect())
+    let finish =
+        |(kind, (all, union)): (_, (Outermost, Union))| (kind, union.finish(drop), all.finish());
+    let kinds: Vec<_> = kinds.into_iter().map(finish).collect();
+    let all = if let [(_, _, only)] = &kinds[..] { only.clone() } else { view.lengths() };
+    (all, kinds)
 }
 
-fn slide(
-    symbols: &Symbols,
-    view: &View,
-    index: usize,
-    sliding: Sliding,
-) -> Result<(Totals, Vec<i64>, Vec<Hitch>), Error> {
+fn slide(view: &View, index: usize, sliding: Sliding) -> (Totals, Vec<i64>, Vec<Hitch>) {
     let (paused, duration) = (view.paused(), view.run.duration);
     let totals = Totals { total_ns: Some(paused.total()), ..Totals::default() };
     if view.run.notice(NoticeCode::Untimed).is_some() {
-        return Ok((totals, Vec::new(), Vec::new()));
+        return (totals, Vec::new(), Vec::new());
     }
-    let (excesses, outline) = rayon::join(
-        || paused.excesses(sliding.window_ns, sliding.threshold_ns, 0..duration),
+    let ((hitches, windows_over), outline) = rayon::join(
+        || hitches::find(view.run, index, &paused, sliding),
         || outline(&paused, sliding.window_ns, duration),
     );
-    drop(paused);
     let totals = Totals {
         duration_ns: Some(duration),
-        windows_over: Some(excesses.iter().map(|excess| excess.steps(Sliding::STEP)).sum()),
+        windows_over: Some(windows_over),
         windows_total: Some((duration as u64).div_ceil(Sliding::STEP as u64)),
         worst_paused_ns: outline.iter().copied().max(),
-        hitch_count: Some(excesses.len() as u64),
+        hitch_count: Some(hitches.len() as u64),
         ..totals
     };
-    Ok((totals, outline, hitches::explain(symbols, view, index, sliding, &excesses)?))
+    (totals, outline, hitches)
 }
 
 fn outline(paused: &Paused, window: i64, duration: i64) -> Vec<i64> {

@@ -126,7 +126,7 @@ impl Outermost {
             Some((_, end)) if span.start < *end => *end = span.end.max(*end),
             open => {
                 if let Some((start, end)) = open.replace((span.start, span.end)) {
-                    self.lengths.add(end - start, 1);
+                    self.lengths.add(end - start);
                 }
             }
         }
@@ -134,7 +134,7 @@ impl Outermost {
 
     pub fn finish(mut self) -> Distribution {
         if let Some((start, end)) = self.open {
-            self.lengths.add(end - start, 1);
+            self.lengths.add(end - start);
         }
         self.lengths.finish()
     }

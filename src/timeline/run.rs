@@ -226,6 +226,10 @@ impl Run {
     pub fn push_burst(&mut self, span: Span, steps: Steps) {
         let paused = steps.paused.clamp(0, span.duration());
         let count = steps.count.clamp(1, u32::MAX.into());
+        if count == 1 && paused == span.duration() {
+            // One whole pause, which may have others inside it.
+            return self.pauses.push(span);
+        }
         let longest = steps.longest.clamp(paused / count as i64, paused);
         self.bursts.push(Steps { count, paused, longest });
         self.pauses.push(Span { burst: self.bursts.len() as u32, ..span });

@@ -61,7 +61,20 @@ impl Paused {
     /// The runs of windows that hold strictly more than `threshold`, of all that open within `run`.
     /// The last windows overhang its end.
     pub fn excesses(&self, size: i64, threshold: i64, run: Range<i64>) -> Vec<Excess> {
-        let mut found: Vec<Excess> = Vec::new();
+        let mut found = Vec::new();
+        self.each_excess(size, threshold, run, |excess| found.push(excess));
+        found
+    }
+
+    /// Hands each of the [excesses](Self::excesses) to `take`, in order.
+    pub fn each_excess(
+        &self,
+        size: i64,
+        threshold: i64,
+        run: Range<i64>,
+        mut take: impl FnMut(Excess),
+    ) {
+        let mut latest: Option<Excess> = None;
         self.slide(size, run.start..=run.end - 1, threshold, |from, to| {
             // How far from the lower end the line stays at or under the threshold.
             let under = |low: Window, high: Window| {
@@ -74,18 +87,18 @@ impl Paused {
                 (true, false) => from.start..=to.start - under(to, from) - 1,
             };
             let worst = if to.paused > from.paused { to } else { from };
-            match found.last_mut() {
+            match &mut latest {
                 Some(last) if *last.starts.end() >= starts.start() - 1 => {
                     last.starts = *last.starts.start()..=*starts.end();
                     if worst.paused > last.worst.paused {
                         last.worst = worst;
                     }
                 }
-                _ => found.push(Excess { starts, worst }),
+                _ => latest.replace(Excess { starts, worst }).into_iter().for_each(&mut take),
             }
             threshold
         });
-        found
+        latest.into_iter().for_each(take);
     }
 
     /// Calls `visit` with the ends of each straight line, in order, but for lines that cannot rise

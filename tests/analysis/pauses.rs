@@ -1,8 +1,8 @@
 use crate::fixture::{MS, Recording, file, load, ns, run, seeded};
 use proptest::prelude::*;
 use serde_json::json;
-use vmrec::analysis::{Distribution, Mmu, Pauses, Selection, Sliding};
-use vmrec::events::{GcConcurrentPhase, SafepointBegin, SafepointEnd, VmOperation};
+use vmrec::analysis::{Distribution, Hitch, Mmu, Pauses, Selection, Sliding};
+use vmrec::events::{GcConcurrentPhase, GcPause, SafepointBegin, SafepointEnd, VmOperation};
 use vmrec::schema::{EventDef, FieldDef, FieldType, Role};
 use vmrec::timeline::{Load, Timeline};
 use vmrec::write::{At, Thread};
@@ -57,6 +57,26 @@ fn a_hitch_between_two_steps_is_found() {
         (pauses.totals.windows_over, pauses.hitches[0].worst_paused_ns),
         (Some(0), ns(10.4))
     );
+}
+
+#[test]
+fn of_very_many_hitches_the_worst_are_explained() {
+    let count = 3 * Hitch::EXPLAINED;
+    let mut recording = Recording::lasting(0.0);
+    for index in 0..count {
+        let start = index as f64 * 100.0;
+        let at = At::span(ns(start) as u64, 11 * MS as u64 + (index * 7919 % count) as u64);
+        recording.writer.write(at, &GcPause { gc_id: 0, name: "young", stack: None }).unwrap();
+    }
+    let hitches = pauses(&recording.timeline()).hitches;
+    assert_eq!(hitches.len(), count);
+    for hitch in hitches {
+        let is_among_worst = hitch.worst_paused_ns >= 11 * MS + 2 * Hitch::EXPLAINED as i64;
+        assert_eq!(
+            hitch.filling.map(|it| it.paused_ns),
+            is_among_worst.then_some(hitch.worst_paused_ns)
+        );
+    }
 }
 
 #[test]
@@ -121,8 +141,14 @@ fn a_safepoint_is_one_pause_with_all_that_it_holds() {
     recording.event(70.0..72.0, &operation("Dump", true, 6));
     let pauses = pauses(&recording.timeline());
     assert_eq!(figures(&pauses), (2, 13 * MS, 11 * MS));
-    let parts: Vec<_> =
-        pauses.hitches[0].parts.iter().map(|it| (it.name.as_deref().unwrap(), it.ns)).collect();
+    let parts: Vec<_> = pauses.hitches[0]
+        .filling
+        .as_ref()
+        .unwrap()
+        .parts
+        .iter()
+        .map(|it| (it.name.as_deref().unwrap(), it.ns))
+        .collect();
     assert_eq!(parts, [("Collect", 7 * MS), ("young", 4 * MS)]);
 }
 
@@ -241,7 +267,7 @@ proptest! {
         for hitch in &pauses.hitches {
             // A hitch begins and ends within a nanosecond of a whole millisecond.
             let slow = paused(hitch.start_ns / MS, (hitch.end_ns + 1) / MS) * MS;
-            prop_assert!((slow - 2..=slow).contains(&hitch.parts.iter().map(|part| part.ns).sum()));
+            prop_assert!((slow - 2..=slow).contains(&hitch.filling.as_ref().unwrap().parts.iter().map(|part| part.ns).sum()));
         }
     }
 

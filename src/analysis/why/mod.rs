@@ -6,7 +6,7 @@ use super::hitches::{self, Gaps};
 use super::mmu::obstacle;
 use super::pauses::worst_thread;
 use super::view::pick_threads;
-use super::{Cause, Caveats, Distribution, Error, Hitch, Part, Selection, Sliding};
+use super::{Cause, Caveats, Distribution, Error, Filling, Hitch, Part, Selection, Sliding};
 use crate::schema::Role;
 use crate::timeline::{Frame, Gap, Run, Symbols, Timeline};
 use crate::window::scale;
@@ -183,10 +183,11 @@ fn hitches_as_frames(
     for (index, run) in timeline.runs.iter().enumerate().filter(|(_, run)| obstacle(run).is_none())
     {
         let (view, _) = worst_thread(symbols, run, &selection, sliding)?;
-        let excesses =
-            view.paused().excesses(sliding.window_ns, sliding.threshold_ns, 0..run.duration);
-        for hitch in hitches::explain(symbols, &view, index, sliding, &excesses)? {
-            let Hitch { start_ns, paused_ns, parts, cause, spans_gap, .. } = hitch;
+        let (hitches, _) = hitches::find(run, index, &view.paused(), sliding);
+        let extents: Vec<_> = hitches.iter().map(Hitch::extent).collect();
+        for (hitch, filling) in hitches.iter().zip(hitches::explain(symbols, &view, &extents)?) {
+            let (&Hitch { start_ns, spans_gap, .. }, Filling { paused_ns, parts, cause }) =
+                (hitch, filling);
             missed.push(Missed {
                 frame: missed.len() as u64 + 1,
                 run: index,

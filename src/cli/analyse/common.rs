@@ -4,7 +4,7 @@ use crate::cli::inspect::{LogArgs, read_files};
 use crate::cli::{Outcome, tell};
 use serde::Serialize;
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use vmrec::analysis::{Caveats, Fleet, Limit, Selection, Sliding};
 use vmrec::timeline::{Load, Timeline};
@@ -106,13 +106,16 @@ pub fn tell_fleet<T, Total>(
     outcomes.max().unwrap_or(Outcome::Fine)
 }
 
-/// Prints JSON, or else text.
+/// Prints JSON, indented only for a terminal, or else text.
 pub fn print(json: bool, result: &(impl Serialize + Display)) -> anyhow::Result<()> {
     if !json {
         return print_text(result, None);
     }
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    serde_json::to_writer_pretty(&mut out, result)?;
+    match io::stdout().is_terminal() {
+        true => serde_json::to_writer_pretty(&mut out, result)?,
+        false => serde_json::to_writer(&mut out, result)?,
+    }
     writeln!(out)?;
     Ok(out.flush()?)
 }

@@ -111,13 +111,11 @@ impl Pauses {
     }
 
     fn write_hitches(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut hitches: Vec<&Hitch> = self.hitches.iter().collect();
-        hitches.sort_by_key(|hitch| Reverse((hitch.worst_paused_ns, hitch.paused_ns)));
-        hitches.truncate(LISTED);
-        hitches.sort_by_key(|hitch| (hitch.run, hitch.start_ns));
         let mut table = Table::new(&[">from", ">to", ">fullest", ">paused", "filled by"]);
-        for hitch in hitches {
-            let shown = hitch.parts.iter().take(3).filter(|part| part.ns >= hitch.paused_ns / 50);
+        for hitch in Hitch::worst(&self.hitches, LISTED) {
+            let Some(filling) = &hitch.filling else { continue };
+            let shown =
+                filling.parts.iter().take(3).filter(|part| part.ns >= filling.paused_ns / 50);
             let mut parts: Vec<_> = shown
                 .map(|it| format!("{} {}", nanos(it.ns), named(&it.kind, it.name.as_deref())))
                 .collect();
@@ -127,7 +125,7 @@ impl Pauses {
             } else {
                 String::new()
             };
-            let [fullest, paused] = [hitch.worst_paused_ns, hitch.paused_ns].map(nanos);
+            let [fullest, paused] = [hitch.worst_paused_ns, filling.paused_ns].map(nanos);
             table.row([
                 run + &moment(hitch.start_ns),
                 moment(hitch.end_ns),
