@@ -49,6 +49,7 @@ pub struct Piccolo {
     /// Held by a piece of garbage too, so that each cycle's sweep shows.
     canary: Rc<()>,
     has_canary: bool,
+    is_mid_cycle: bool,
     is_sweeping: bool,
     heap_after_step: usize,
 }
@@ -79,6 +80,7 @@ impl Piccolo {
             collector,
             canary: Rc::new(()),
             has_canary: false,
+            is_mid_cycle: false,
             is_sweeping: false,
         })
     }
@@ -101,12 +103,10 @@ impl Piccolo {
 
     /// [`Lua::enter`], with the GC step at its end recorded.
     pub fn enter<T>(&mut self, body: impl for<'gc> FnOnce(Context<'gc>) -> T) -> T {
-        let needs_canary = !self.has_canary && self.hooks.0.probe.writer().handle().is_recording();
         let (result, debt, step) = self.lua.enter(|ctx| {
             let result = body(ctx);
-            if needs_canary {
+            if !std::mem::replace(&mut self.has_canary, true) {
                 UserData::new_static(&ctx, self.canary.clone());
-                self.has_canary = true;
             }
             let (debt, heap) = (ctx.metrics().allocation_debt(), ctx.metrics().total_allocation());
             (result, debt, (debt > COLLECTOR_GRANULARITY).then(|| self.collector.begin_step(heap)))
@@ -117,9 +117,9 @@ impl Piccolo {
                 self.collector.end_cycle(Collector::ALLOCATION);
             }
             self.collector.end_step(step, "step", heap, || None);
-            self.heap_after_step = heap;
+            (self.is_mid_cycle, self.heap_after_step) = (true, heap);
         } else if self.is_sweeping && debt == 0.0 && heap > self.heap_after_step + RESTING_GROWTH {
-            self.is_sweeping = false;
+            (self.is_mid_cycle, self.is_sweeping) = (false, false);
             self.collector.end_cycle(Collector::ALLOCATION);
         }
         if let Some(caller) = self.hooks.0.wants_collection.take() {
@@ -150,7 +150,7 @@ impl Piccolo {
         self.try_enter(|ctx| ctx.fetch(executor).take_result::<R>(ctx)?)
     }
 
-    /// [`Lua::gc_collect`], recorded.
+    /// Frees all garbage, and records that as a full collection.
     pub fn gc_collect(&mut self) {
         self.collect_for(None);
     }
@@ -257,6 +257,10 @@ impl Piccolo {
 
     fn collect_for(&mut self, caller: Option<write::Stack>) {
         let step = self.collector.begin_step(self.lua.total_memory());
+        // piccolo's call only finishes a cycle that is under way, which spares newer garbage.
+        if std::mem::take(&mut self.is_mid_cycle) {
+            self.lua.gc_collect();
+        }
         self.lua.gc_collect();
         self.heap_after_step = self.lua.total_memory();
         self.collector.end_full(step, self.heap_after_step, || caller);
