@@ -3,6 +3,7 @@
 //! Formats are told by content. Everything comes out as JFR, through one [`Reader`].
 #![forbid(unsafe_code)]
 
+pub mod crash;
 mod files;
 mod follow;
 pub mod limits;

@@ -42,21 +42,38 @@ pub fn read_files<T>(
     show_progress: bool,
     work: impl FnOnce(&mut Reader) -> anyhow::Result<T>,
 ) -> anyhow::Result<(T, Outcome)> {
+    let (result, report) = read_quietly(files, logs, show_progress, work)?;
+    Ok((result, tell_findings(&report)))
+}
+
+/// [`read_files`] for a command that tells the findings in its own way.
+pub fn read_quietly<T>(
+    files: &[PathBuf],
+    logs: &LogArgs,
+    show_progress: bool,
+    work: impl FnOnce(&mut Reader) -> anyhow::Result<T>,
+) -> anyhow::Result<(T, Report)> {
     let options = Options { logs: logs.options(), progress: Arc::default() };
-    let (result, report) = thread::scope(|scope| {
+    thread::scope(|scope| {
         let (_working, done) = mpsc::channel();
         if show_progress && io::stderr().is_terminal() {
             let progress = &options.progress;
             scope.spawn(move || show(progress, &done));
         }
         let mut reader = options.open(files)?;
-        anyhow::Ok((work(&mut reader)?, reader.report()))
-    })?;
-    Ok((result, tell_findings(&report)))
+        Ok((work(&mut reader)?, reader.report()))
+    })
 }
 
-/// Tells the findings on stderr. Damage makes the outcome a finding.
+/// Tells the findings on stderr, and what a crash has left to recover.
 pub fn tell_findings(report: &Report) -> Outcome {
+    let outcome = tell_damage(report);
+    vmrec::input::crash::recoverable(report).iter().for_each(tell);
+    outcome
+}
+
+/// Tells the findings alone. Damage makes the outcome a finding.
+pub fn tell_damage(report: &Report) -> Outcome {
     report.findings.iter().take(FINDINGS_TOLD).for_each(tell);
     let untold = report.findings.len().saturating_sub(FINDINGS_TOLD) as u64 + report.unlisted;
     if untold > 0 {

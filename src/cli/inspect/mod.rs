@@ -7,7 +7,7 @@ mod print;
 mod summary;
 
 #[allow(unused_imports)]
-pub use input::{InputArgs, TimeArgs, read_files, tell_findings};
+pub use input::{InputArgs, TimeArgs, read_files, read_quietly, tell_damage, tell_findings};
 #[allow(unused_imports)]
 pub use log_options::LogArgs;
 
