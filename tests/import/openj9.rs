@@ -1,7 +1,7 @@
 //! OpenJ9 traces: the corpus against its tables and OpenJ9's formatter, and small ones made here.
 
 use crate::imported::{Imported, recording, table};
-use crate::support::corpus;
+use crate::support::{corpus, json, stdout, vmrec};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::fs;
@@ -205,6 +205,21 @@ fn reports_a_damaged_record_and_a_cut_file() {
     assert_eq!(trace.of("jdk.DataLoss").len(), 1);
     assert!(trace.notices("incomplete").contains("byte 688: the trace was cut short"));
     assert_eq!(stops(&trace), [vec![0, 4, 6], vec![1, 5]]);
+}
+
+#[test]
+fn summary_lists_threads_and_print_shows_messages() {
+    let file = [header(true), external_records().concat()].concat();
+    let summary = json(vmrec().args(["summary", "-", "--json"]).write_stdin(file.clone()));
+    let thread = serde_json::json!({"name": "main", "address": 0x7700, "records": 4, "tracepoints": 30, "lost_records": 0});
+    assert_eq!(summary["threads"], serde_json::json!([thread]));
+    vmrec().args(["summary", "-"]).write_stdin(&file[..file.len() - 1]).assert().code(1);
+
+    let catalog = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&catalog, "5.1\nj9vm.361 2 1 1 N Ask \" >Stop, please\"\n").unwrap();
+    let printed =
+        stdout(vmrec().args(["print", "-", "--catalog"]).arg(catalog.path()).write_stdin(file));
+    assert_eq!(printed.matches("message = \"Stop, please\"").count(), 10);
 }
 
 proptest! {

@@ -10,5 +10,5 @@ mod types;
 
 pub use json::to_json;
 pub use printer::{Format, PrintError, PrintOptions, Printer};
-pub use summary::{Summary, TypeTotal};
+pub use summary::{Summary, ThreadRecords, TypeTotal};
 pub use types::TypeList;

@@ -32,6 +32,30 @@ pub struct Summary {
     pub labels: BTreeMap<String, String>,
     /// The totals of each type that has events, by name.
     pub types: BTreeMap<String, TypeTotal>,
+    /// For an OpenJ9 trace, what it holds of each thread.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub threads: Vec<ThreadRecords>,
+    /// What the input says about itself, such as the lines of a log that could not be read.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub notices: BTreeSet<String>,
+    /// Whether one of the notices says that a part is missing.
+    #[serde(skip)]
+    pub is_incomplete: bool,
+}
+
+/// What an OpenJ9 trace holds of one thread.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ThreadRecords {
+    /// The thread's name.
+    pub name: String,
+    /// The address by which the trace knows it.
+    pub address: u64,
+    /// Its buffers in the file.
+    pub records: u64,
+    /// The tracepoints in them.
+    pub tracepoints: u64,
+    /// Its buffers that were discarded or are damaged.
+    pub lost_records: u64,
 }
 
 /// The events of one type.
@@ -80,14 +104,29 @@ impl Summary {
             ..Self::default()
         };
         let mut totals = vec![TypeTotal::default(); metadata.types.len()];
-        let loss = metadata.types.iter().position(|ty| ty.name == "jdk.DataLoss");
+        let [loss, notice, thread] = ["jdk.DataLoss", "vmrec.Notice", "openj9.ThreadRecords"]
+            .map(|name| metadata.types.iter().position(|ty| ty.name == name));
         for event in chunk.events() {
             let total = &mut totals[event.type_index()];
             total.count += 1;
             total.bytes += event.record().len() as u64;
-            if Some(event.type_index()) == loss {
-                let number = |name| event.get(name).as_u64().unwrap_or(0);
+            let number = |name| event.get(name).as_u64().unwrap_or(0);
+            let ty = Some(event.type_index());
+            if ty == loss {
                 summary.add_loss(number("lostEvents"), number("amount"));
+            } else if ty == notice {
+                summary.notices.extend(event.get("message").as_str().map(String::from));
+                summary.is_incomplete |=
+                    event.get("code").as_str().is_some_and(|code| code == "incomplete");
+            } else if ty == thread {
+                let thread = event.get("eventThread");
+                summary.threads.push(ThreadRecords {
+                    name: thread.get("osName").as_str().unwrap_or_default().into(),
+                    address: thread.get("osThreadId").as_i64().unwrap_or(0) as u64,
+                    records: number("records"),
+                    tracepoints: number("tracepoints"),
+                    lost_records: number("lostRecords"),
+                });
             }
         }
         for (ty, total) in metadata.types.iter().zip(totals).filter(|(_, total)| total.count > 0) {
@@ -108,6 +147,9 @@ impl Summary {
         self.end_unix_ns = self.end_unix_ns.max(other.end_unix_ns);
         self.versions.extend(other.versions);
         self.labels.extend(other.labels);
+        self.threads.extend(other.threads);
+        self.notices.extend(other.notices);
+        self.is_incomplete |= other.is_incomplete;
         other.types.into_iter().for_each(|(name, total)| self.add_type(name, total));
     }
 
@@ -155,6 +197,20 @@ impl fmt::Display for Summary {
                 Printable(name),
                 total.count,
                 Size(total.bytes)
+            )?;
+        }
+        if !self.threads.is_empty() {
+            writeln!(
+                f,
+                "\n{:>18}  {:>8}  {:>11}  {:>6}  Name",
+                "Thread", "Records", "Tracepoints", "Lost"
+            )?;
+        }
+        for ThreadRecords { name, address, records, tracepoints, lost_records } in &self.threads {
+            let name = Printable(name);
+            writeln!(
+                f,
+                "{address:#18x}  {records:>8}  {tracepoints:>11}  {lost_records:>6}  {name}"
             )?;
         }
         let rest = self.bytes.saturating_sub(self.types.values().map(|total| total.bytes).sum());
