@@ -132,6 +132,9 @@ impl Summary {
         for (ty, total) in metadata.types.iter().zip(totals).filter(|(_, total)| total.count > 0) {
             summary.add_type(ty.name.clone(), total);
         }
+        if summary.types.contains_key("vmrec.Notice") {
+            chunk.report_incomplete();
+        }
         summary
     }
 
