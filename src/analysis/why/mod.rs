@@ -18,6 +18,9 @@ use std::collections::BTreeMap;
 /// The roles of the events that blame rests on.
 const ROLES: &[Role] = &[Role::Pause, Role::Burst, Role::Frame, Role::HostCall, Role::Sample];
 
+/// About how many on-time frames the medians are taken from. More would not move them.
+const TYPICAL_FRAMES: u64 = 50_000;
+
 /// The late frames of a recording and their causes. Without frames, its hitches stand in.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Why {
@@ -114,10 +117,16 @@ impl Why {
         let budget = frames().next().map(|frame| frame.budget);
         let (mut with_budget, mut same_budget) = (0, true);
         let mut outline = vec![(0, false); Self::SLICES.min(count as usize)];
+        let slices = outline.len().max(1) as i64;
+        let edge = |slice: usize| scale(count as i64, slice as i64, slices);
+        let (mut slice, mut slice_end) = (0, edge(1));
         for (place, frame) in (0..).zip(frames()) {
             with_budget += u64::from(frame.budget > 0);
             same_budget &= Some(frame.budget) == budget;
-            let slice = scale(outline.len() as i64, place, count as i64) as usize;
+            if place == slice_end {
+                slice += 1;
+                slice_end = edge(slice + 1);
+            }
             let (longest, is_late) = outline[slice];
             outline[slice] = (frame.duration().max(longest), is_late || frame.is_late());
         }
@@ -147,9 +156,16 @@ fn late_frames(
     if frames(true).next().is_none() {
         return Ok(Vec::new());
     }
-    let usual = Accountant::new(symbols, run).medians(symbols.kinds().len(), frames(false))?;
+    // Multiples of the golden ratio spread evenly, and fall in step with no cycle of the program.
+    let cutoff = (u64::MAX / run.frames.len() as u64).saturating_mul(TYPICAL_FRAMES);
+    let is_typical = |&(place, _): &(u64, _)| place.wrapping_mul(0x9e37_79b9_7f4a_7c15) <= cutoff;
+    let typical = (0..).zip(frames(false)).filter(is_typical).map(|(_, frame)| frame);
+    let (usual, mut accountant) = rayon::join(
+        || Accountant::new(symbols, run).medians(symbols.kinds().len(), typical),
+        || Accountant::new(symbols, run),
+    );
+    let usual = usual?;
     let gaps = Gaps::new(&run.gaps, ROLES);
-    let mut accountant = Accountant::new(symbols, run);
     let explain = |frame: &Frame| {
         let ledger = accountant.ledger(frame)?;
         Ok(Missed {
