@@ -53,31 +53,35 @@ impl Marks {
 
     /// Notes damage, after the last piece. The name of its file is left out, as no part of the run.
     pub fn add_finding(&mut self, finding: &Finding, run: Option<RecordingId>) {
-        let Finding { kind: FindingKind::Damage, bytes, lost, message, .. } = finding else {
-            return;
-        };
-        match (run.and_then(|run| self.runs.get_mut(&run)), lost) {
-            (Some(run), Some(Range { start, end })) => run.gaps.push(Gap {
-                time: *start..*end.max(start),
-                events: 0,
-                bytes: bytes.end.saturating_sub(bytes.start),
-                reason: format!("the original was damaged: {message}"),
-            }),
-            _ => self.add_notice(run, format!("the original was damaged: {message}")),
+        let Finding { kind, bytes, lost, message, .. } = finding;
+        let Some(run) = self.run(run).filter(|_| *kind == FindingKind::Damage) else { return };
+        let reason = format!("the original was damaged: {message}");
+        match *lost {
+            Some(Range { start, end }) => {
+                let bytes = bytes.end.saturating_sub(bytes.start);
+                run.gaps.push(Gap { time: start..end.max(start), events: 0, bytes, reason });
+            }
+            None => run.notices.push(reason),
         }
     }
 
     pub fn add_gap(&mut self, run: RecordingId, time: Range<i64>, reason: &str) {
-        let gap = Gap { time, events: 0, bytes: 0, reason: reason.into() };
-        self.runs.entry(run).and_modify(|run| run.gaps.push(gap));
+        if let Some(run) = self.run(Some(run)) {
+            let time = time.start..time.end.max(time.start);
+            run.gaps.push(Gap { time, events: 0, bytes: 0, reason: reason.into() });
+        }
+    }
+
+    pub fn add_notice(&mut self, message: String) {
+        if let Some(run) = self.run(None) {
+            run.notices.push(message);
+        }
     }
 
     /// What concerns no run in the output goes with the last.
-    pub fn add_notice(&mut self, run: Option<RecordingId>, message: String) {
-        let run = run.filter(|run| self.runs.contains_key(run)).or(self.last_run);
-        if let Some(run) = run.and_then(|run| self.runs.get_mut(&run)) {
-            run.notices.push(message);
-        }
+    fn run(&mut self, run: Option<RecordingId>) -> Option<&mut Run> {
+        let run = run.filter(|run| self.runs.contains_key(run)).or(self.last_run)?;
+        self.runs.get_mut(&run)
     }
 
     /// One small recording for each run that has marks, which starts where that run ends, and the
@@ -135,8 +139,7 @@ impl Run {
             writer.write(At::span(start, since_origin(time.end) - start), &loss)?;
         }
         for message in &self.notices {
-            writer
-                .write(At::instant(since_origin(end)), &Notice { code: "incomplete", message })?;
+            writer.write(At::instant(since_origin(end)), &Notice { code: "info", message })?;
         }
         Ok(writer.finish()?.into_inner())
     }

@@ -70,8 +70,12 @@ impl<S: Sink> Rewrite<S> {
         let (mut sources, selector) = (Sources::default(), Selector::new(cut, start_ns));
         let mut out = Written { joiner, marks: Marks::default(), edited: Edited::default() };
         let (threads, mut end_ns) = (reader.threads(), start_ns);
+        let is_imported = reader.report().imported;
         let admitted = reader.map(|chunk| {
             let chunk = chunk.map_err(io::Error::other)?;
+            if is_imported {
+                chunk.report_incomplete();
+            }
             end_ns = end_ns.max(chunk.end_ns());
             io::Result::Ok(sources.admit(chunk, false))
         });
@@ -138,7 +142,7 @@ impl<S: Sink> Rewrite<S> {
             marks.add_finding(finding, finding.run.map(|run| sources.run(run)));
         }
         if report.unlisted > 0 {
-            marks.add_notice(None, format!("the original had {} more faults", report.unlisted));
+            marks.add_notice(format!("the original had {} more faults", report.unlisted));
         }
 
         edited.runs = marks.runs();

@@ -44,6 +44,9 @@ impl Verification {
         let checksums = counted(verified_flushes, "checksum");
         match verdict {
             Verdict::Intact => format!("{events} in {chunks}, all under {checksums}"),
+            Verdict::Unverified if self.report.imported => {
+                format!("it imports as {events}, but a log has no checksums")
+            }
             Verdict::Unverified => {
                 let unsealed = counted(unsealed_chunks, "chunk");
                 format!("all {events} decode, but no checksum covers {unsealed}")
