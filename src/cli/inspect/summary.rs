@@ -1,7 +1,7 @@
 //! `summary`: counts and sizes by type.
 
 use super::InputArgs;
-use crate::cli::{Outcome, tell};
+use crate::cli::Outcome;
 use std::io::{self, Write};
 use vmrec::report::events::{Summary, to_json};
 
@@ -16,8 +16,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let (summary, outcome) = args.input.read(|reader| Ok(Summary::of(reader)?))?;
-    summary.notices.iter().for_each(tell);
-    let outcome = if summary.is_incomplete { Outcome::Finding } else { outcome };
     let text = match args.json {
         true => to_json(&summary)?,
         false => summary.to_string(),

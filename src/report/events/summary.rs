@@ -35,12 +35,6 @@ pub struct Summary {
     /// For an OpenJ9 trace, what it holds of each thread.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub threads: Vec<ThreadRecords>,
-    /// What the input says about itself, such as the lines of a log that could not be read.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub notices: BTreeSet<String>,
-    /// Whether one of the notices says that a part is missing.
-    #[serde(skip)]
-    pub is_incomplete: bool,
 }
 
 /// What an OpenJ9 trace holds of one thread.
@@ -104,7 +98,7 @@ impl Summary {
             ..Self::default()
         };
         let mut totals = vec![TypeTotal::default(); metadata.types.len()];
-        let [loss, notice, thread] = ["jdk.DataLoss", "vmrec.Notice", "openj9.ThreadRecords"]
+        let [loss, thread] = ["jdk.DataLoss", "openj9.ThreadRecords"]
             .map(|name| metadata.types.iter().position(|ty| ty.name == name));
         for event in chunk.events() {
             let total = &mut totals[event.type_index()];
@@ -114,10 +108,6 @@ impl Summary {
             let ty = Some(event.type_index());
             if ty == loss {
                 summary.add_loss(number("lostEvents"), number("amount"));
-            } else if ty == notice {
-                summary.notices.extend(event.get("message").as_str().map(String::from));
-                summary.is_incomplete |=
-                    event.get("code").as_str().is_some_and(|code| code == "incomplete");
             } else if ty == thread {
                 let thread = event.get("eventThread");
                 summary.threads.push(ThreadRecords {
@@ -151,8 +141,6 @@ impl Summary {
         self.versions.extend(other.versions);
         self.labels.extend(other.labels);
         self.threads.extend(other.threads);
-        self.notices.extend(other.notices);
-        self.is_incomplete |= other.is_incomplete;
         other.types.into_iter().for_each(|(name, total)| self.add_type(name, total));
     }
 
