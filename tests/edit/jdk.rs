@@ -4,7 +4,9 @@ use crate::made::{ORIGIN, game, holds, intact, repair, save, with_damaged_flush}
 use crate::support::{Jdk, corpus, json, stdout, vmrec};
 use serde_json::Value;
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use vmrec::read::Chunk;
 
 /// For each file, how many events the JDK can format, or why it fails. One JVM reads them all.
 pub fn counts(jdk: Jdk, files: &[PathBuf]) -> Vec<Result<u64, String>> {
@@ -22,14 +24,20 @@ fn edit(arguments: &[&str], inputs: &[PathBuf], output: &Path) -> Vec<u8> {
     fs::read(output).unwrap()
 }
 
-/// A digest of each event as we print it, sorted.
-fn printed(files: &[PathBuf]) -> Vec<u32> {
-    let arguments = ["print", "--jsonl", "--stack-depth", "3"];
-    let text = vmrec().args(arguments).args(files).output().unwrap().stdout;
-    let lines = text.split(|&byte| byte == b'\n');
-    let mut digests: Vec<_> = lines.filter(|line| !line.is_empty()).map(crc32fast::hash).collect();
-    digests.sort_unstable();
-    digests
+/// The start and end of each event, and a digest of all else that is printed of it. The printed
+/// duration is rounded apart from the end, so on a new clock it may differ by a nanosecond.
+fn contents(file: &Path) -> (Vec<Range<i64>>, Vec<u32>) {
+    let times = |chunk: Chunk| chunk.events().map(|event| event.time()).collect::<Vec<_>>();
+    let times = vmrec::input::open(file).unwrap().flat_map(|chunk| times(chunk.unwrap()));
+    let digest = |line: &str| {
+        let (before, after) = line.split_once(r#""duration":"PT"#).unwrap_or((line, ""));
+        let after = after.trim_start_matches(|c| c != '"');
+        crc32fast::hash([before, after].concat().as_bytes())
+    };
+    let text = stdout(vmrec().args(["print", "--jsonl", "--stack-depth", "3"]).arg(file));
+    // Where a file joins two producers, the type ids in settings change. The merge test has those.
+    let lines = text.lines().filter(|line| !line.starts_with(r#"{"type":"jdk.ActiveSetting""#));
+    (times.collect(), lines.map(digest).collect())
 }
 
 /// The type, name, thread and stack of each printed event, with its start and two of its spans.
@@ -44,7 +52,8 @@ fn essentials(printed: &Value) -> Vec<(String, [i128; 3])> {
         let thread = values.get("sampledThread").unwrap_or(&values["eventThread"]);
         let frames = values["stackTrace"]["frames"].as_array().into_iter().flatten();
         let frames: Vec<_> = frames.map(|it| (&it["method"]["name"], &it["lineNumber"])).collect();
-        let words = format!("{} {} {} {frames:?}", event["type"], values["name"], thread["osName"]);
+        let words =
+            format!("{} {} {} {frames:?}", event["type"], values["name"], thread["osThreadId"]);
         (words, [start.as_nanosecond(), span("duration"), span("sumOfPauses")])
     };
     let mut all: Vec<_> =
@@ -108,9 +117,9 @@ fn every_recording_in_the_corpus_is_rewritten_unchanged_and_the_jdk_prints_it() 
         }
         let (output, input) = ([directory.path().join(format!("{name}.jfr"))], [input.clone()]);
         intact(&edit(&["merge"], &input, &output[0]));
-        let events = printed(&input);
-        assert!(printed(&output) == events, "{name}");
-        expected.push(Ok(events.len() as u64));
+        let events = contents(&input[0]);
+        assert!(contents(&output[0]) == events, "{name}");
+        expected.push(Ok(events.0.len() as u64));
         outputs.extend(output);
     }
     assert!(outputs.len() > 30);
@@ -128,8 +137,8 @@ fn a_cut_of_hotspots_recording_prints_and_holds_nothing_that_was_cut() {
     let input = [corpus("jfr/hotspot/jdk17-g1-multichunk.jfr")];
     let output = directory.path().join("cut.jfr");
     let bytes = edit(&["cut", "--events", "GCPhasePause,Compilation"], &input, &output);
-    // A property's name, a thread's, and a package's.
-    for secret in ["java.vm.specification.name", "Signal Dispatcher", "jdk/jfr/internal/dcmd"] {
+    // A flag's name, a thread's, and a package's.
+    for secret in ["MarkSweepAlwaysCompactCount", "Signal Dispatcher", "java/awt/color"] {
         assert!(holds(&fs::read(&input[0]).unwrap(), secret) && !holds(&bytes, secret), "{secret}");
     }
     let arguments = ["print", "--json", "--events", "GCPhasePause,Compilation"];
