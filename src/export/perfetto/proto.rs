@@ -1,0 +1,119 @@
+//! The part of Perfetto's `perfetto_trace.proto` that is written. Names and numbers are its own.
+
+use prost::Message;
+
+/// A trace is its packets, each as field 1 with a length before it.
+pub const PACKET_KEY: u8 = 1 << 3 | 2;
+
+pub const SEQ_INCREMENTAL_STATE_CLEARED: u32 = 1;
+pub const SEQ_NEEDS_INCREMENTAL_STATE: u32 = 2;
+pub const TYPE_SLICE_BEGIN: i32 = 1;
+pub const TYPE_SLICE_END: i32 = 2;
+pub const TYPE_COUNTER: i32 = 4;
+pub const UNIT_SIZE_BYTES: i32 = 3;
+
+#[derive(Message)]
+pub struct TracePacket {
+    #[prost(uint64, optional, tag = "8")]
+    pub timestamp: Option<u64>,
+    #[prost(uint32, tag = "10")]
+    pub trusted_packet_sequence_id: u32,
+    #[prost(message, optional, tag = "11")]
+    pub track_event: Option<TrackEvent>,
+    #[prost(message, optional, boxed, tag = "12")]
+    pub interned_data: Option<Box<InternedData>>,
+    #[prost(uint32, tag = "13")]
+    pub sequence_flags: u32,
+    #[prost(message, optional, boxed, tag = "60")]
+    pub track_descriptor: Option<Box<TrackDescriptor>>,
+}
+
+#[derive(Message)]
+pub struct TrackEvent {
+    /// The definition has a list, which is not packed, so one value is a list of one.
+    #[prost(uint64, tag = "3")]
+    pub category_iid: u64,
+    #[prost(message, repeated, tag = "4")]
+    pub debug_annotations: Vec<DebugAnnotation>,
+    #[prost(int32, tag = "9")]
+    pub r#type: i32,
+    #[prost(uint64, tag = "10")]
+    pub name_iid: u64,
+    #[prost(uint64, tag = "11")]
+    pub track_uuid: u64,
+    #[prost(int64, optional, tag = "30")]
+    pub counter_value: Option<i64>,
+}
+
+#[derive(Clone, Copy, Message)]
+pub struct DebugAnnotation {
+    #[prost(uint64, tag = "1")]
+    pub name_iid: u64,
+    #[prost(int64, optional, tag = "4")]
+    pub int_value: Option<i64>,
+    #[prost(uint64, tag = "17")]
+    pub string_value_iid: u64,
+}
+
+#[derive(Message)]
+pub struct InternedData {
+    #[prost(message, repeated, tag = "1")]
+    pub event_categories: Vec<Interned>,
+    #[prost(message, repeated, tag = "2")]
+    pub event_names: Vec<Interned>,
+    #[prost(message, repeated, tag = "3")]
+    pub debug_annotation_names: Vec<Interned>,
+    #[prost(message, repeated, tag = "29")]
+    pub debug_annotation_string_values: Vec<Interned>,
+}
+
+/// `EventCategory`, `EventName`, `DebugAnnotationName` and `InternedString` alike.
+#[derive(Message)]
+pub struct Interned {
+    #[prost(uint64, tag = "1")]
+    pub iid: u64,
+    #[prost(string, tag = "2")]
+    pub name: String,
+}
+
+#[derive(Message)]
+pub struct TrackDescriptor {
+    #[prost(uint64, tag = "1")]
+    pub uuid: u64,
+    #[prost(string, tag = "2")]
+    pub name: String,
+    #[prost(message, optional, tag = "3")]
+    pub process: Option<ProcessDescriptor>,
+    #[prost(message, optional, tag = "4")]
+    pub thread: Option<ThreadDescriptor>,
+    #[prost(uint64, tag = "5")]
+    pub parent_uuid: u64,
+    #[prost(message, optional, tag = "8")]
+    pub counter: Option<CounterDescriptor>,
+}
+
+#[derive(Message)]
+pub struct ProcessDescriptor {
+    #[prost(int32, tag = "1")]
+    pub pid: i32,
+    #[prost(string, tag = "6")]
+    pub process_name: String,
+    #[prost(string, repeated, tag = "8")]
+    pub process_labels: Vec<String>,
+}
+
+#[derive(Message)]
+pub struct ThreadDescriptor {
+    #[prost(int32, tag = "1")]
+    pub pid: i32,
+    #[prost(int64, tag = "2")]
+    pub tid: i64,
+    #[prost(string, tag = "5")]
+    pub thread_name: String,
+}
+
+#[derive(Message)]
+pub struct CounterDescriptor {
+    #[prost(int32, tag = "3")]
+    pub unit: i32,
+}
