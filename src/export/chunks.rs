@@ -5,7 +5,7 @@ use crate::analysis::Caveats;
 use crate::read::{Chunk, FindingKind, Reader, Report, parallel};
 use crate::schema::Role;
 use crate::schema::metadata::Type;
-use crate::timeline::{Gap, Joined, Load, Notice, Part, Run, Timeline};
+use crate::timeline::{Gap, Joined, Load, Notice, NoticeCode, Part, Run, Timeline};
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -155,4 +155,9 @@ impl Ledger {
         }
         Ok(Caveats::of(&timeline, Role::ALL))
     }
+}
+
+/// A notice that has no bearing on what was written.
+pub(super) fn information(message: String) -> Notice {
+    Notice { code: NoticeCode::Info, message }
 }

@@ -125,7 +125,13 @@ pub fn write(
     options.check()?;
     let mut out = BufWriter::with_capacity(1 << 16, Counted::new(out));
     let (records, caveats) = match options.format {
-        Format::Jfr => todo!(),
+        Format::Jfr => {
+            let edited = crate::edit::merge(reader, &mut out)?;
+            let mut caveats = chunks::Ledger::default().close(&reader.report())?;
+            caveats.notices.extend(edited.warnings.into_iter().map(chunks::information));
+            caveats.complete &= edited.gaps == 0;
+            (edited.events, caveats)
+        }
         Format::Perfetto => perfetto::write(reader, &mut out)?,
         Format::Pprof => {
             let timeline = Timeline::read(reader, &Load { lines: true, ..options.profile.load() })?;

@@ -35,7 +35,10 @@ pub fn of(chunk: &Chunk, ty: &Type) -> Result<(Table, Vec<Shape>), Error> {
     // Before the rest, so that no field of the same name takes the name from it.
     columns.taken.extend(usual_thread.map(|_| "thread".into()));
     let shape = |(place, field): (usize, &Field)| match (place, field.name.as_str()) {
-        (0, _) | (1, "duration") => Some(Shape::When),
+        (_, "startTime") | (1, "duration") => Some(Shape::When),
+        (_, "duration") if field.annotations.value("jdk.jfr.Timespan") == Some("TICKS") => {
+            Some(Shape::When)
+        }
         (_, name) if Some(name) == usual_thread && columns.taken.remove("thread") => {
             columns.shape("thread", field, 0)
         }

@@ -18,7 +18,7 @@ use super::{Counted, Error, Exported, Options, Written};
 use crate::analysis::Caveats;
 use crate::edit::Output;
 use crate::read::{Chunk, Filter, Reader, Verdict};
-use crate::timeline::{Joined, Load, Notice, NoticeCode, Part};
+use crate::timeline::{Joined, Load, Part};
 use crate::wire::RecordingId;
 use foldhash::{HashMap, HashSet};
 use names::Names;
@@ -182,9 +182,7 @@ fn write<B: Batch>(
         )));
     }
     let mut caveats = ledger.close(&report)?;
-    caveats
-        .notices
-        .extend(unmatched.into_iter().map(|message| Notice { code: NoticeCode::Info, message }));
+    caveats.notices.extend(unmatched.into_iter().map(chunks::information));
 
     let pauses = pauses.finish(&report, &Load::pauses())?;
     for (place, run) in ledger.runs.iter().enumerate() {

@@ -1,0 +1,157 @@
+//! Where exports go, what they refuse, and what becomes of bad inputs.
+
+use crate::support::{self, Jdk, corpus, stdout};
+use crate::{export, made, read_csv};
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+use vmrec::events::GcPause;
+use vmrec::export::{Error, Format, Options};
+use vmrec::read::Reader;
+use vmrec::write::At;
+
+const FORMATS: &[Format] = &[
+    Format::Jfr,
+    Format::Perfetto,
+    Format::Pprof,
+    Format::Folded,
+    Format::Csv,
+    #[cfg(feature = "parquet")]
+    Format::Parquet,
+];
+
+fn names(directory: &Path) -> Vec<String> {
+    let name = |entry: io::Result<fs::DirEntry>| entry.unwrap().file_name().into_string().unwrap();
+    let mut names: Vec<_> = directory.read_dir().unwrap().map(name).collect();
+    names.sort();
+    names
+}
+
+#[track_caller]
+fn refusal(directory: &Path, arguments: &str) -> String {
+    let before = names(directory);
+    let done = export(directory, arguments).assert().code(2).stdout("");
+    assert_eq!(names(directory), before, "something was left behind");
+    String::from_utf8(done.get_output().stderr.clone()).unwrap()
+}
+
+#[test]
+fn one_bad_file_does_not_stop_the_rest() {
+    let directory = tempfile::tempdir().unwrap();
+    for host in ["a", "b"] {
+        fs::create_dir(directory.path().join(host)).unwrap();
+        made::record(&directory.path().join(host).join("run.jfr"), made::game);
+    }
+    fs::write(directory.path().join("bad.jfr"), "no recording").unwrap();
+    let arguments = "a/run.jfr bad.jfr b/run.jfr a/run.jfr --to csv --table frames -o out --json";
+    let done = export(directory.path(), arguments).assert().code(1);
+    assert!(done.get_output().stderr.starts_with(b"vmrec: bad.jfr: "));
+    let told: serde_json::Value = serde_json::from_slice(&done.get_output().stdout).unwrap();
+    assert_eq!(
+        [&told["records"], &told["files"], &told["failed"]],
+        [2 * made::FRAMES, 2, 1].each_ref()
+    );
+    let frames = directory.path().join("out/frames");
+    assert_eq!(names(&frames), ["a_run.csv", "b_run.csv"]);
+    assert_eq!(told["recordings"][0]["bytes"], frames.join("a_run.csv").metadata().unwrap().len());
+    assert_eq!(read_csv(frames.join("b_run.csv"))[0]["source"], "b/run.jfr");
+
+    export(directory.path(), "a/run.jfr b/run.jfr --to pprof -o profiles").assert().success();
+    assert_eq!(names(&directory.path().join("profiles")), ["a_run.pb.gz", "b_run.pb.gz"]);
+}
+
+#[test]
+fn damage_is_a_finding_and_the_rest_is_exported() {
+    let directory = made::directory(made::game);
+    let mut bytes = fs::read(directory.path().join("run.jfr")).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 0x55;
+    fs::write(directory.path().join("run.jfr"), bytes).unwrap();
+    export(directory.path(), "run.jfr --to csv -o out").assert().code(1);
+    let read = |table: &str| read_csv(directory.path().join(format!("out/{table}/run.csv")));
+    assert_eq!(read("frames").len() as u64, made::FRAMES - 7);
+    assert_eq!(read("recordings")[0]["complete"], "false");
+    assert!(read("spans").iter().any(|row| row["role"] == "gap"));
+    for format in ["jfr", "perfetto", "pprof", "folded"] {
+        export(directory.path(), &format!("run.jfr --to {format} -o file")).assert().code(1);
+    }
+}
+
+#[test]
+fn what_cannot_be_done_is_said_and_leaves_nothing() {
+    let directory = made::directory(made::mixed);
+    for (arguments, expected) in [
+        ("run.jfr --to perfetto -o run.jfr", "never overwritten"),
+        ("run.jfr --to csv --table Mixd -o out", "did you mean `Mixed`"),
+        ("run.jfr --to csv --table spans,frames -o out.csv", "name a directory"),
+        ("run.jfr --to pprof --table spans -o out", "--table is for"),
+        ("run.jfr --to csv --alloc -o out", "are for pprof and folded"),
+        ("run.jfr --to pprof -o out", "no execution samples"),
+        ("missing.jfr --to csv -o out", "missing.jfr"),
+        #[cfg(not(feature = "parquet"))]
+        ("run.jfr --to parquet -o out", "--features parquet"),
+    ] {
+        let told = refusal(directory.path(), arguments);
+        assert!(told.contains(expected), "{arguments}: {told}");
+    }
+}
+
+#[test]
+fn an_empty_recording_has_tables_to_query() {
+    let directory = made::directory(|_| Ok(()));
+    export(directory.path(), "run.jfr --to csv -o out").assert().success();
+    assert_eq!(
+        names(&directory.path().join("out")),
+        ["frames", "pauses", "recordings", "spans", "stacks"]
+    );
+}
+
+/// Takes so many bytes, and then is full.
+struct Disk(usize);
+
+impl Write for Disk {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 = self.0.checked_sub(bytes.len()).ok_or(io::ErrorKind::StorageFull)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_full_disk_is_an_error_in_every_format() {
+    let directory = made::directory(|out| {
+        made::game(out)?;
+        out.set_chunk_size(20_000);
+        let pause = GcPause { gc_id: 1, name: "young", stack: None };
+        (0..30_000).try_for_each(|at| out.write(At::span(made::MS * (1000 + at), 5), &pause))
+    });
+    let bytes = fs::read(directory.path().join("run.jfr")).unwrap();
+    for &format in FORMATS {
+        let write = |room| {
+            let mut reader = Reader::from_bytes(bytes.clone()).with_threads(3);
+            vmrec::export::write(&mut reader, &Options::new(format), Disk(room))
+        };
+        let size = write(usize::MAX).unwrap().written.bytes as usize;
+        for room in [0, size - 1] {
+            let is_full = matches!(write(room), Err(Error::Write(error)) if error.kind() == io::ErrorKind::StorageFull);
+            assert!(is_full, "{format:?} into {room} bytes");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK and the corpus"]
+fn a_log_becomes_a_recording_that_the_jdk_reads() {
+    let (directory, log) = (tempfile::tempdir().unwrap(), corpus("gclogs/unified-g1-jdk17.log"));
+    export(directory.path(), "--to jfr -o gc.jfr").arg(&log).assert().success();
+    let is_pause =
+        |line: &&str| line.contains(" Pause ") && line.contains("->") && line.ends_with("ms");
+    let logged = fs::read_to_string(&log).unwrap().lines().filter(is_pause).count();
+    let events = Jdk(17).events(directory.path().join("gc.jfr"));
+    assert_eq!(events.iter().filter(|event| event["type"] == "jdk.GCPhasePause").count(), logged);
+    let pauses = |file: &Path| stdout(support::vmrec().arg("pauses").arg(file));
+    assert_eq!(pauses(&directory.path().join("gc.jfr")), pauses(&log));
+}
