@@ -5,6 +5,8 @@ use crate::cli::Outcome;
 use crate::cli::inspect::LogArgs;
 use std::path::PathBuf;
 use vmrec::analysis::{Diff, Percent, Profile};
+use vmrec::edit::Output;
+use vmrec::report::html;
 use vmrec::timeline::Load;
 
 #[derive(clap::Args)]
@@ -22,20 +24,34 @@ pub struct Args {
     frames: FrameArgs,
     #[command(flatten)]
     logs: LogArgs,
+    /// Write a web page too; - puts it on standard output in place of the text
+    #[arg(short, long, value_name = "PAGE")]
+    output: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
+    let files = [&args.old, &args.new];
+    let page = args.output.as_ref().map(|path| Output::create(path, files)).transpose()?;
     let load = args.frames.load(args.selection.load(Load::why()));
     let profile = |file: &PathBuf| {
         let timeline = load_timeline(std::slice::from_ref(file), &args.logs, true, &load)?;
         anyhow::Ok(Profile::of(&timeline, &args.selection.selection())?)
     };
-    let diff = Diff::of(&profile(&args.old)?, &profile(&args.new)?, args.tolerance.0 / 100.0)?;
+    let (old, new) = (profile(&args.old)?, profile(&args.new)?);
+    let diff = Diff::of(&old, &new, args.tolerance.0 / 100.0)?;
     let outcome = tell_caveats(args.old.to_str(), &diff.old)
         .max(tell_caveats(args.new.to_str(), &diff.new))
         .max(if diff.regressed { Outcome::Finding } else { Outcome::Fine });
+    let written = page.map_or(Ok(()), |mut page| {
+        let names = files.map(|file| html::title(&[file]));
+        html::write_diff(&diff, [(&names[0], &old), (&names[1], &new)], &mut page)?;
+        Ok(page.commit()?)
+    });
+    if written.is_err() || args.output.as_ref().is_some_and(|path| path == "-") {
+        return keep_outcome(outcome, written);
+    }
     keep_outcome(outcome, print(args.json, &diff))
 }

@@ -1,11 +1,15 @@
 //! The commands that write a file for other people or other tools.
 
 mod export;
+mod report;
 
 use super::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Write one self-contained web page about a recording
+    #[command(after_help = "Example:\n  vmrec report run.jfr -o run.html")]
+    Report(report::Args),
     #[command(flatten)]
     Export(export::Command),
 }
@@ -13,6 +17,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Report(args) => report::run(&args),
             Self::Export(command) => command.run(),
         }
     }

@@ -41,21 +41,7 @@ impl Display for Diff {
         writeln!(f)?;
         table.write(f)?;
         writeln!(f)?;
-        let (tolerance, once) = (self.tolerance * 100.0, self.tolerance * Self::ONCE * 100.0);
-        line(
-            f,
-            FAINT,
-            &format!(
-                "A percentile or a rate counts if it moves by over {tolerance:.0}% and by more than chance would move it."
-            ),
-        )?;
-        line(
-            f,
-            FAINT,
-            &format!(
-                "A figure that a run gives only once counts if it moves by over {once:.0}% and 10 ms."
-            ),
-        )?;
+        self.rules().iter().try_for_each(|rule| line(f, FAINT, rule))?;
         for (side, _) in
             [("old", &self.old), ("new", &self.new)].iter().filter(|(_, it)| !it.complete)
         {
@@ -71,7 +57,22 @@ impl Display for Diff {
     }
 }
 
-fn difference(change: &Change) -> String {
+impl Diff {
+    /// The rules that the verdicts follow.
+    pub(in crate::report) fn rules(&self) -> [String; 2] {
+        let (tolerance, once) = (self.tolerance * 100.0, self.tolerance * Self::ONCE * 100.0);
+        [
+            format!(
+                "A percentile or a rate counts if it moves by over {tolerance:.0}% and by more than chance would move it."
+            ),
+            format!(
+                "A figure that a run gives only once counts if it moves by over {once:.0}% and 10 ms."
+            ),
+        ]
+    }
+}
+
+pub(in crate::report) fn difference(change: &Change) -> String {
     let (old, new) = (change.old.value(), change.new.value());
     match change.old {
         _ if old == new => String::new(),

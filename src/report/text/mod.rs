@@ -5,7 +5,7 @@
 
 pub(super) mod chart;
 mod check;
-mod diff;
+pub(super) mod diff;
 mod mmu;
 mod pauses;
 pub(super) mod table;
