@@ -45,7 +45,7 @@ impl FromIterator<i64> for Column {
 impl Serialize for Column {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let before = std::iter::once(&0).chain(&self.0);
-        serializer.collect_seq(self.0.iter().zip(before).map(|(&a, &b)| a as i128 - b as i128))
+        serializer.collect_seq(self.0.iter().zip(before).map(|(&a, &b)| a.saturating_sub(b)))
     }
 }
 

@@ -16,7 +16,6 @@ const STORED_SIZES: [i64; 6] = [5, 16, 30, 100, 300, 1000];
 #[derive(Debug, Serialize)]
 pub(super) struct Windows {
     thread: Option<String>,
-    #[serde(flatten)]
     source: Source,
 }
 

@@ -99,9 +99,9 @@ class SlidingControls {
   setRun({ windows, duration }) {
     $("#sliding").hidden = !windows;
     if (!windows) return;
-    Object.assign(this, { windows, duration, curve: null });
-    this.paused = windows.pieces && new Paused(windows.pieces);
-    const stored = windows.slices?.sizes.map(([size]) => size);
+    const { pieces, slices } = windows.source;
+    Object.assign(this, { slices, duration, curve: null, paused: pieces && new Paused(pieces) });
+    const stored = slices?.sizes.map(([size]) => size);
     this.sizes = stored ?? SlidingControls.SIZES.map((ms) => ms * 1e6);
     if (stored && !stored.includes(this.size)) this.size = data.sliding.window_ns;
     $("#window").disabled = Boolean(stored);
@@ -110,7 +110,7 @@ class SlidingControls {
   }
 
   update(source) {
-    const { size, threshold, sizes, duration, windows } = this;
+    const { size, threshold, sizes, duration, slices } = this;
     const show = (id, value) => $(id) === source || ($(id).value = value);
     show("#window", size / 1e6);
     show("#threshold", threshold / 1e6);
@@ -118,7 +118,7 @@ class SlidingControls {
     show("#threshold-slider", (100 * threshold) / size);
     $("#window-slider").ariaValueText = nanos(size);
     if (this.curve?.size !== size) {
-      const stored = windows.slices?.sizes[sizes.indexOf(size)][1];
+      const stored = slices?.sizes[sizes.indexOf(size)][1];
       const curve = stored ? sliced(column(stored), duration) : this.paused.slide(size, duration);
       this.curve = { ...curve, size, fullest: curve.value.reduce((a, b) => Math.max(a, b)) };
     }
@@ -127,18 +127,18 @@ class SlidingControls {
   }
 
   verdict() {
-    const { size, threshold, curve, windows } = this;
+    const { size, threshold, curve, slices } = this;
     const exact = (name, value, text) => element("data", { className: name, value }, text);
     const fullest = ["the fullest holds ", exact("fullest", curve.fullest, nanos(curve.fullest)), "."];
     const isAsWritten = size === data.sliding.window_ns && threshold === data.sliding.threshold_ns;
-    if (windows.slices && !isAsWritten && curve.fullest > threshold) {
+    if (slices && !isAsWritten && curve.fullest > threshold) {
       const [over, all] = [curve.value.filter((it) => it > threshold), curve.value];
-      const slices = `${grouped(over.length / 2)} of ${grouped(all.length / 2)} slices`;
-      return [`${slices} of the run have a window over; `, ...fullest];
+      const share = `${grouped(over.length / 2)} of ${grouped(all.length / 2)} slices`;
+      return [`${share} of the run have a window over; `, ...fullest];
     }
     const { hitches, windowsOver } =
-      windows.slices && isAsWritten
-        ? { hitches: windows.slices.hitches, windowsOver: windows.slices.windows_over }
+      slices && isAsWritten
+        ? { hitches: slices.hitches, windowsOver: slices.windows_over }
         : excesses(curve, threshold);
     return [
       element("b", {}, exact("hitches", hitches, counted(hitches, "hitch", "hitches"))),
