@@ -99,7 +99,7 @@ impl Game {
         };
         let methods: Vec<_> = (0..300).map(method).collect();
         let stack = |_| {
-            let level = |depth| &methods[(random.below(depth + 1) + depth * depth) as usize];
+            let level = |depth: u64| &methods[(random.below(depth + 1) + depth * depth) as usize];
             let levels: Vec<_> = (0..7).map(level).collect();
             Stack::new(levels.into_iter().rev().map(|method| StackFrame::new(method, 10)))
         };

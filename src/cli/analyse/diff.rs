@@ -46,8 +46,7 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
         .max(tell_caveats(args.new.to_str(), &diff.new))
         .max(if diff.regressed { Outcome::Finding } else { Outcome::Fine });
     let written = page.map_or(Ok(()), |mut page| {
-        let names = files.map(|file| html::title(&[file]));
-        html::write_diff(&diff, [(&names[0], &old), (&names[1], &new)], &mut page)?;
+        html::write_diff(&diff, [(&args.old, &old), (&args.new, &new)], &mut page)?;
         Ok(page.commit()?)
     });
     if written.is_err() || args.output.as_ref().is_some_and(|path| path == "-") {

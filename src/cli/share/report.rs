@@ -5,7 +5,7 @@ use crate::cli::analyse::{FrameArgs, SelectionArgs, SlidingArgs, tell_caveats};
 use crate::cli::inspect::{InputArgs, read_files};
 use std::path::PathBuf;
 use vmrec::edit::Output;
-use vmrec::report::html::{Options, Report, title};
+use vmrec::report::html::{Options, Report};
 use vmrec::timeline::Load;
 use vmrec::timeline::gc::GcTimeline;
 
@@ -35,7 +35,8 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let (timeline, read) =
         read_files(files, &logs, true, |reader| Ok(GcTimeline::read(reader, &load)?))?;
     let options = Options {
-        title: args.title.clone().unwrap_or_else(|| title(files)),
+        files: files.clone(),
+        title: args.title.clone(),
         selection: args.selection.selection(),
         sliding: args.sliding.sliding(),
     };

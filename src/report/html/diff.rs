@@ -8,6 +8,7 @@ use crate::report::text::diff::difference;
 use askama::Template;
 use serde::Serialize;
 use std::io;
+use std::path::Path;
 
 #[derive(Template)]
 #[template(path = "diff.html")]
@@ -36,13 +37,14 @@ struct Row {
     reason: &'static str,
 }
 
-/// Writes a page for the [`Diff`] of two profiles, each with its name: the old, then the new.
+/// Writes a page for the [`Diff`] of two profiles, each with its file: the old, then the new.
 pub fn write_diff(
     diff: &Diff,
-    sides: [(&str, &Profile); 2],
+    sides: [(&Path, &Profile); 2],
     mut out: impl io::Write,
 ) -> io::Result<()> {
-    let (names, profiles) = (sides.map(|it| words::name(it.0)), sides.map(|it| it.1));
+    let (files, profiles) = (sides.map(|it| it.0), sides.map(|it| it.1));
+    let names = files.map(|file| words::name(&words::file_name(file)));
     let tails = |title, durations: [Option<&Distribution>; 2]| {
         let sides = durations.map(|it| it.map(curves::tail).unwrap_or_default());
         sides.iter().all(|points| points.len() > 1).then_some(Tails { title, sides })
@@ -55,7 +57,7 @@ pub fn write_diff(
     let page = Page {
         title: format!("{} → {}", names[0], names[1]),
         names,
-        summary: verdict(diff),
+        summary: verdict(diff, &files),
         tails: tails.into_iter().flatten().collect(),
         sections: sections.map(|(title, changes)| (title, rows(changes))).collect(),
         rules: diff.rules(),
@@ -63,7 +65,7 @@ pub fn write_diff(
     out.write_all(page.render().map_err(io::Error::other)?.as_bytes())
 }
 
-fn verdict(diff: &Diff) -> summary::Summary {
+fn verdict(diff: &Diff, files: &[&Path]) -> summary::Summary {
     let worse: Vec<_> = diff.regressions().map(|change| change.name.as_str()).collect();
     let (mood, headline) = match worse.len() as u64 {
         0 if diff.old.complete && diff.new.complete => ("fine", "No regression.".to_owned()),
@@ -72,7 +74,9 @@ fn verdict(diff: &Diff) -> summary::Summary {
     };
     let warnings =
         [("old", &diff.old), ("new", &diff.new)].into_iter().flat_map(|(side, caveats)| {
-            summary::warnings(caveats).into_iter().map(move |warning| format!("{side}: {warning}"))
+            summary::warnings(caveats, files)
+                .into_iter()
+                .map(move |warning| format!("{side}: {warning}"))
         });
     let explanation = (!worse.is_empty()).then(|| format!("Worse: {}.", worse.join(", ")));
     summary::Summary {

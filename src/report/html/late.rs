@@ -100,7 +100,9 @@ pub(super) fn worst<'a>(why: &'a Why, pauses: &Pauses) -> Vec<Listed<'a>> {
     let extent = |late: &Missed| {
         let Some(sliding) = why.sliding else { return late.duration_ns };
         let hitches = &pauses.hitches;
-        match hitches.binary_search_by_key(&(late.run, late.start_ns), |it| (it.run, it.start_ns)) {
+        match hitches
+            .binary_search_by_key(&(late.run, late.start_ns), |it| (it.run as usize, it.start_ns))
+        {
             Ok(at) => hitches[at].end_ns - late.start_ns,
             Err(_) => late.duration_ns.saturating_add(sliding.window_ns),
         }

@@ -9,7 +9,7 @@
 //! use vmrec::timeline::{Load, gc::GcTimeline};
 //!
 //! let timeline = GcTimeline::read(&mut vmrec::input::open("run.jfr")?, &Load::all())?;
-//! let report = Report::of(&timeline, &Options { title: "run.jfr".into(), ..Options::default() })?;
+//! let report = Report::of(&timeline, &Options { files: vec!["run.jfr".into()], ..Options::default() })?;
 //! report.write(std::fs::File::create("run.html")?)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -39,13 +39,15 @@ use askama::Template;
 use rayon::join;
 use serde::Serialize;
 use std::io;
-use std::path::Path;
+use std::path::PathBuf;
 
 /// What a [`Report`] is about.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
-    /// The page's title, such as the name of the file.
-    pub title: String,
+    /// The files that were read. The page leaves out their folders, for it will be passed on.
+    pub files: Vec<PathBuf>,
+    /// The page's title, in place of their names.
+    pub title: Option<String>,
     /// The pauses that count.
     pub selection: Selection,
     /// The window that finds hitches, and that the page opens with.
@@ -83,7 +85,7 @@ struct Charts {
 impl Report {
     /// Analyses a timeline that was loaded with [`Load::all`](crate::timeline::Load::all).
     pub fn of(recording: &GcTimeline, options: &Options) -> Result<Self, Error> {
-        let Options { title, selection, sliding } = options;
+        let Options { files, title, selection, sliding } = options;
         let (timeline, thread) = (&recording.timeline, selection.thread.as_deref());
         let on_the_timeline = || {
             let (pauses, why) = join(
@@ -106,9 +108,10 @@ impl Report {
         let mmu = mmu.filter(|_| pauses.totals.lengths.count() > 0);
         let caveats = why.as_ref().map_or(&pauses.caveats, |why| &why.caveats);
         let caveats = Caveats { notices: pauses.caveats.notices.clone(), ..caveats.clone() };
+        let names = || Vec::from_iter(files.iter().map(|file| words::file_name(file))).join(", ");
         let page = Page {
-            title: words::name(title),
-            summary: summary::Summary::of(&pauses, why.as_ref(), selection, &caveats),
+            title: words::name(&title.clone().unwrap_or_else(names)),
+            summary: summary::Summary::of(&pauses, why.as_ref(), options, &caveats),
             late,
             pauses: pauses::Section::of(&pauses, mmu.as_ref(), &tracks),
             gc: gc::Section::of(&gc?, &tracks),
@@ -132,15 +135,6 @@ impl Report {
     pub fn write(&self, mut out: impl io::Write) -> io::Result<()> {
         out.write_all(self.page.render().map_err(io::Error::other)?.as_bytes())
     }
-}
-
-/// A title for a page about these files. It leaves out their folders, for pages get passed on.
-pub fn title(files: &[impl AsRef<Path>]) -> String {
-    let name = |path: &Path| match path.file_name().unwrap_or(path.as_os_str()) {
-        name if name == "-" => "standard input".into(),
-        name => name.display().to_string(),
-    };
-    files.iter().map(|file| name(file.as_ref())).collect::<Vec<_>>().join(", ")
 }
 
 /// An analysis that finds no data leaves its section out.

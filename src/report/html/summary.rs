@@ -1,9 +1,11 @@
 //! The top of the page: the verdict, the main figures, and what limits them.
 
+use super::Options;
 use super::late::Blame;
 use super::limits::MAX_ROWS;
 use super::words::{self, counted, grouped, known, nanos, percent};
 use crate::analysis::{Caveats, Pauses, Selection, Totals, Why};
+use std::path::Path;
 
 /// How many labels of a recording, and how many warnings, are shown.
 const LISTED: usize = MAX_ROWS / 4;
@@ -33,7 +35,7 @@ impl Summary {
     pub fn of(
         pauses: &Pauses,
         why: Option<&Why>,
-        selection: &Selection,
+        Options { selection, files, .. }: &Options,
         caveats: &Caveats,
     ) -> Self {
         let with_frames = why.filter(|why| why.frames > 0);
@@ -55,7 +57,7 @@ impl Summary {
             headline,
             explanation: explanation.unwrap_or_default(),
             figures: figures(pauses, with_frames),
-            warnings: warnings(caveats),
+            warnings: warnings(caveats, files),
         }
     }
 }
@@ -167,12 +169,17 @@ fn facts(pauses: &Pauses, selection: &Selection) -> Vec<String> {
 }
 
 /// What the reader and the recording have to say, the lost events first.
-pub(super) fn warnings(caveats: &Caveats) -> Vec<String> {
+pub(super) fn warnings(caveats: &Caveats, files: &[impl AsRef<Path>]) -> Vec<String> {
     let findings = caveats.findings.iter().map(|finding| finding.message.clone());
     let mut warnings: Vec<_> = caveats.messages().into_iter().rev().chain(findings).collect();
     if warnings.len() > LISTED {
         let more = warnings.drain(LISTED..).count() as u64;
         warnings.push(format!("and {} more", grouped(more)));
     }
-    warnings.iter().map(|warning| words::name(warning)).collect()
+    let without_folder = |text: String, file: &Path| match file.file_name() {
+        Some(name) => text.replace(&*file.to_string_lossy(), &name.to_string_lossy()),
+        None => text,
+    };
+    let shown = |text| words::name(&files.iter().map(AsRef::as_ref).fold(text, without_folder));
+    warnings.into_iter().map(shown).collect()
 }

@@ -2,6 +2,7 @@
 
 use super::limits::MAX_NAME;
 use crate::text::{Nanos, Printable};
+use std::path::Path;
 
 pub(super) use crate::report::text::{counted, grouped, known, moment, percent};
 
@@ -15,6 +16,14 @@ pub(super) fn nanos(nanos: i64) -> String {
 pub(super) fn name(text: &str) -> String {
     let head = &text[..text.char_indices().nth(MAX_NAME).map_or(text.len(), |(at, _)| at)];
     format!("{}{}", Printable(head), if head.len() < text.len() { "…" } else { "" })
+}
+
+/// A file's name without its folder.
+pub(super) fn file_name(path: &Path) -> String {
+    match path.file_name().unwrap_or(path.as_os_str()) {
+        name if name == "-" => "standard input".into(),
+        name => name.display().to_string(),
+    }
 }
 
 /// The colour of a kind of time: the name of a class and a variable in `assets/style.css`.

@@ -4,6 +4,8 @@ class Flame {
   static ROW = 20;
   /** The narrowest box that is drawn, in pixels. */
   static NARROWEST = 2;
+  static TONES = ["gc", "compile", "host", "safepoint"];
+  static PACKAGE = /^([a-z][^.(]*\.)+(?=[^.(]+\.[^.(]+(\(|$))/;
 
   constructor() {
     this.root = $("#flame");
@@ -53,12 +55,22 @@ class Flame {
     return `${name}\n${this.weigh(total)} in all\n${this.weigh(own)} by itself`;
   }
 
-  /** Pauses and host calls have their kind's colour, and code a shade that follows its name. */
+  /** Pauses and host calls have their kind's colour, and code a tint for its package or script. */
   static paint(box, name) {
     const kind = /^\[([\w-]+)\]/.exec(name)?.[1].toLowerCase();
-    if (kind) box.classList.add(["gc", "compile", "host", "safepoint"].includes(kind) ? kind : "other");
-    const hash = [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 997, 0);
-    if (!box.classList.contains("caller")) box.style.setProperty("--depth", `${kind ? 55 : 32 + (hash % 26)}%`);
+    if (kind) return box.classList.add(Flame.TONES.includes(kind) ? kind : "other");
+    const home = (/ \((.*)\)$/.exec(name) ?? Flame.PACKAGE.exec(name))?.[0] ?? name;
+    const hash = [...home].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 997, 0);
+    box.className = "code";
+    box.style.setProperty("--hue", 20 + ((hash * 37) % 170));
+  }
+
+  /** A Java method loses its parameters and then its package, if the box is too narrow. */
+  static shorten(name, pixels) {
+    const isJava = /^\S+\(.*\)$/.test(name);
+    const brief = isJava ? name.slice(0, name.indexOf("(")) : name;
+    const choices = [name, brief, isJava ? brief.replace(Flame.PACKAGE, "") : name];
+    return pixels < 24 ? "" : (choices.find((text) => text.length * 6.5 < pixels) ?? choices[2]);
   }
 
   draw() {
@@ -75,12 +87,12 @@ class Flame {
       const width = Math.min(1, (node.start + node.total - top.start) / top.total) - left;
       if (width * pixels < Flame.NARROWEST) continue;
       const box = element("button", { node, tabIndex: node === top ? 0 : -1 });
-      box.textContent = width * pixels > 24 ? node.name : "";
+      box.textContent = Flame.shorten(node.name, width * pixels);
       box.ariaLabel = `${node.name}, ${this.weigh(node.total)}`;
       box.style = `left:${100 * left}%; width:${100 * width}%; top:${node.depth * Flame.ROW}px`;
+      Flame.paint(box, node.name);
       box.classList.toggle("caller", node.depth < top.depth);
       box.classList.toggle("found", matches);
-      Flame.paint(box, node.name);
       deepest = Math.max(deepest, node.depth);
       this.boxes.push(box);
     }

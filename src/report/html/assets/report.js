@@ -1,6 +1,6 @@
 // The two small charts, and the start of everything on the report's page.
 
-const SMALL_CHART = { height: 190, padding: [12, 18, 0, 0] };
+const SMALL_CHART = { height: 190, padding: [12, 26, 0, 0] };
 const LOG = { time: false, distr: 3 };
 const durationAxis = () => axis((time) => terse(nanos(time)), { size: 26, splits: decades("x", 52) });
 

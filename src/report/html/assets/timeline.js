@@ -31,7 +31,9 @@ class Timeline {
     this.controls = new SlidingControls((curve, threshold) => {
       const remarks = [this.run.windows.thread, `threshold ${terse(nanos(threshold))}`];
       const title = `Paused in ${terse(nanos(curve.size))}`;
-      Object.assign(this.windowTrack, curve, { threshold, remarks, title });
+      // A window is drawn at its middle, so that it lies over the pauses in it.
+      const time = curve.time.map((start) => start + curve.size / 2);
+      Object.assign(this.windowTrack, { time, value: curve.value, threshold, remarks, title });
       this.rows.filter((row) => row.track === this.windowTrack).forEach((row) => this.refresh(row));
     });
     this.listen();
@@ -45,7 +47,7 @@ class Timeline {
     const [heap, duty] = [run.heap, run.duty_cycle].map((it) => [it.time, it.value].map(column));
     const share = (value) => `${Math.round(value)}%`;
     const dutySteps = steps(...duty, run.duration);
-    this.windowTrack = new Curve({ format: nanos, height: 78 });
+    this.windowTrack = new Curve({ format: nanos, height: 84 });
     const tracks = [
       ...lanes.filter((lane) => lane.isFrames),
       run.windows && this.windowTrack,
@@ -66,7 +68,7 @@ class Timeline {
   }
 
   addRow(track, isFirst) {
-    const [label, holder] = [element("p"), element("div")];
+    const [label, holder] = [element("p", { className: track.format ? "" : "wide" }), element("div")];
     this.root.append(element("div", { className: "track" }, label, holder));
     const row = { track, label, isFirst, top: 1 };
     const ruler = isFirst ? 24 : 0;

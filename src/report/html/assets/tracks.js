@@ -197,7 +197,7 @@ class Curve {
   top({ from, to }) {
     const high = this.extremes(from, to)?.high ?? 0;
     this.note = [...(this.remarks ?? []), `max ${this.format(high)}`];
-    return Math.max(high, this.threshold ?? 0, 1) * 1.08;
+    return Math.max(high, this.threshold ?? 0, 1) * 1.14;
   }
 
   paint(canvas) {
@@ -208,6 +208,7 @@ class Curve {
       if (!(high > 0)) continue;
       if (this.threshold === undefined) {
         canvas.bar(left + x, 1, high, this.tone, 0.22);
+        pen.fillStyle = colour("quiet");
         pen.fillRect(left + x, canvas.y(high) - dot / 2, 1, canvas.y(low) - canvas.y(high) + dot);
       } else {
         canvas.bar(left + x, 1, high, high > this.threshold ? "late" : this.tone);
