@@ -41,7 +41,9 @@ struct Nodes {
 impl Flames {
     pub fn of(timeline: &Timeline, thread: Option<&str>) -> Result<Self, Error> {
         let frames = || timeline.runs.iter().flat_map(|run| &run.frames);
-        let mut wanted = vec![("Whole run", Source::Execution, None)];
+        let is_sampled = timeline.runs.iter().any(|run| !run.samples.is_empty());
+        let whole = if is_sampled { "Whole run" } else { "Pauses and host calls" };
+        let mut wanted = vec![(whole, Source::Execution, None)];
         if frames().any(|frame| frame.is_late()) {
             wanted.push(("Late frames", Source::Execution, Some(During::Missed)));
         }

@@ -124,8 +124,11 @@ impl Section {
         let row = |&Listed { late, extent }: &Listed| {
             let cause = &late.cause;
             let run = (tracks.all_runs > 1).then(|| format!("run {}, ", late.run + 1));
-            let usual =
-                (!are_hitches).then(|| format!(", against {} as a rule", nanos(cause.usual_ns)));
+            let usual = match cause.usual_ns {
+                _ if are_hitches => String::new(),
+                0 => ", usually none".into(),
+                usual => format!(", usually {}", nanos(usual)),
+            };
             let stack = cause.stack.iter().take(STACK_LEVELS).map(|call| words::name(call));
             Row {
                 title: format!("{} {}", if are_hitches { "Hitch" } else { "Frame" }, late.frame),
@@ -135,7 +138,7 @@ impl Section {
                 duration_ns: late.duration_ns,
                 budget_ns: late.budget_ns,
                 blame: Blame::new(&cause.kind, cause.name.as_deref(), cause.function.as_deref()),
-                evidence: nanos(cause.ns) + &usual.unwrap_or_default(),
+                evidence: nanos(cause.ns) + &usual,
                 width: width(late.duration_ns as f64, longest),
                 budget_width: width(late.budget_ns as f64, longest),
                 parts: parts(late),

@@ -93,7 +93,7 @@ fn costliest(why: &Why) -> Option<String> {
     let (took, at) = (nanos(worst.duration_ns), words::moment(worst.start_ns));
     let (noun, worst) = match why.sliding {
         Some(_) => ("hitch", format!("The worst, at {at}, was paused for {took}.")),
-        None => ("frame", format!("The worst was frame {}, at {took}.", worst.frame)),
+        None => ("frame", format!("The worst, frame {}, took {took}.", worst.frame)),
     };
     let (count, over) = (counted(cause.frames, noun), nanos(cause.over_budget_ns));
     Some(format!("The costliest cause is {blame}: {count}, {over} over in all. {worst}"))

@@ -179,7 +179,7 @@ fn drafts(symbols: &Symbols, run: &Run) -> Vec<Draft> {
     drafts.extend(by_kind_and_thread(symbols, &run.pauses, Shows::Pauses));
     drafts.extend(whole(Shows::HostCalls, "Host calls", "host", run.host_calls.len()));
     drafts.extend(by_kind_and_thread(symbols, &run.concurrent, Shows::Concurrent));
-    drafts.extend(whole(Shows::Gaps, "Lost events", "late", run.gaps.len()));
+    drafts.extend(whole(Shows::Gaps, "Lost events", "off-cpu", run.gaps.len()));
     drafts
 }
 

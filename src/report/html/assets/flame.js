@@ -62,7 +62,7 @@ class Flame {
     const home = (/ \((.*)\)$/.exec(name) ?? Flame.PACKAGE.exec(name))?.[0] ?? name;
     const hash = [...home].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 997, 0);
     box.className = "code";
-    box.style.setProperty("--hue", 20 + ((hash * 37) % 170));
+    box.style.setProperty("--hue", 140 + ((hash * 37) % 160));
   }
 
   /** A Java method loses its parameters and then its package, if the box is too narrow. */
@@ -91,7 +91,7 @@ class Flame {
       box.ariaLabel = `${node.name}, ${this.weigh(node.total)}`;
       box.style = `left:${100 * left}%; width:${100 * width}%; top:${node.depth * Flame.ROW}px`;
       Flame.paint(box, node.name);
-      box.classList.toggle("caller", node.depth < top.depth);
+      box.classList.toggle("caller", node.depth < Math.max(top.depth, 1));
       box.classList.toggle("found", matches);
       deepest = Math.max(deepest, node.depth);
       this.boxes.push(box);

@@ -15,6 +15,8 @@ function clock(time, step) {
 }
 
 const placeOf = ({ dataset }) => ({ run: +dataset.run, from: +dataset.from, to: +dataset.to });
+const causeOf = ({ row }) => row.lastElementChild.textContent;
+const middle = ({ from, to }) => (from + to) / 2;
 
 class Timeline {
   /** The shortest view, in nanoseconds. */
@@ -55,6 +57,8 @@ class Timeline {
       heap[0].length > 1 && new Curve({ title: "Heap", time: heap[0], value: heap[1], format: size }),
       duty[0].length > 0 && new Curve({ title: "CMS duty cycle", ...dutySteps, format: share }),
     ];
+    const causes = this.late.filter((it) => it.run === index).map((it) => [it.from, causeOf(it)]);
+    if (lanes[0]?.isFrames) lanes[0].causes = new Map(causes);
     this.gaps = lanes.find((lane) => lane.shows === "gaps");
     this.view = { from: 0, to: run.duration };
     this.rows.forEach((row) => row.plot.destroy());
@@ -100,8 +104,8 @@ class Timeline {
       const late = lateAt(event);
       plot.over.style.cursor = late ? "pointer" : "";
       if (!late) return track.describe(valueAt(plot, event), slack());
-      const [name, when, took, , cause] = [...late.row.cells].map((cell) => cell.textContent);
-      return `${name}: ${took}\n${cause}\nat ${when}`;
+      const [name, when, took] = [...late.row.cells].map((cell) => cell.textContent);
+      return `${name}: ${took}\n${causeOf(late)}\nat ${when}`;
     });
     plot.over.addEventListener("mousedown", () => (this.pressed = plot));
     plot.over.addEventListener("click", (event) => lateAt(event) && this.goTo(lateAt(event)));
@@ -130,15 +134,16 @@ class Timeline {
     pen.beginPath();
     pen.rect(canvas.left, canvas.top, canvas.width, canvas.height);
     pen.clip();
-    const shade = (from, to, tone) => {
-      const width = Math.max(canvas.x(to) - canvas.x(from), dot);
-      canvas.bar(canvas.x(from), width, canvas.max, tone, 0.1);
-    };
     const { gaps, marked } = this;
+    const lost = canvas.columns();
     gaps?.within(canvas.from, canvas.to, (at) => {
-      shade(gaps.start[at], gaps.start[at] + gaps.length[at], "late");
+      const end = canvas.x(gaps.start[at] + gaps.length[at]);
+      for (let x = Math.floor(canvas.x(gaps.start[at])); x <= end; x++) lost.raise(x, canvas.max);
     });
-    if (marked) shade(marked.from, marked.to, "accent");
+    lost.each((x, top) => canvas.bar(x, 1, top, "quiet", 0.14));
+    for (const edge of marked ? [marked.from, marked.to] : []) {
+      canvas.bar(Math.round(canvas.x(edge)) - dot, dot, canvas.max, "accent", 0.7);
+    }
     track.paint(canvas);
     // Each listed frame gets a pointer in the colour of its cause.
     for (const late of isFirst ? this.lateInView() : []) {
@@ -270,8 +275,4 @@ class Timeline {
       this.zoom(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
     });
   }
-}
-
-function middle({ from, to }) {
-  return (from + to) / 2;
 }

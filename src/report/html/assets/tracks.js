@@ -28,6 +28,18 @@ class Canvas {
     this.pen.globalAlpha = 1;
   }
 
+  /** A wide bar: a tint under a line, which is calmer and leaves room for a name. */
+  box(left, width, value, tone) {
+    this.bar(left, width, value, tone, 0.24);
+    this.pen.fillRect(left, Math.round(this.y(value)), width, 2 * this.dot);
+  }
+
+  /** A bar that stands for many. */
+  stripes(left, width, value, tone) {
+    this.bar(left, width, value, tone, 0.24);
+    for (let x = 0; x < width; x += 4 * this.dot) this.bar(left + x, this.dot, value, tone, 0.6);
+  }
+
   /** A value for each pixel. Whatever shares a pixel, the greatest is drawn. */
   columns() {
     const values = new Float64Array(Math.ceil(this.width) + 1).fill(-1);
@@ -104,9 +116,11 @@ class Lane {
         return;
       }
       const [x, width] = [Math.round(left), Math.round(right) - Math.round(left) - 1];
-      const isPale = this.count[at] > 1 || this.isFlat;
-      canvas.bar(x, width, value, this.isLate(at) ? "late" : this.tone, isPale ? 0.4 : 1);
-      if (width > 40 * dot && this.count[at] === 1) roomy.push({ at, x, width, value, isPale });
+      const tone = this.isLate(at) ? "late" : this.tone;
+      if (this.count[at] > 1) canvas.stripes(x, width, value, tone);
+      else if (width < 12 * dot) canvas.bar(x, width, value, tone, this.isFlat ? 0.6 : 1);
+      else canvas.box(x, width, value, tone);
+      if (width > 40 * dot && this.count[at] === 1) roomy.push({ at, x, width, value });
     });
     narrow.each((x, value) => canvas.bar(x, dot, value, this.tone, this.isFlat ? 0.6 : 1));
     late.each((x, value) => canvas.bar(x - dot / 2, 2 * dot, value, "late"));
@@ -117,20 +131,18 @@ class Lane {
   /** Names the bars that have room for it. Of nested ones, the outermost. */
   label(canvas, bars) {
     const { pen, dot } = canvas;
-    Object.assign(pen, { font: font(dot), textAlign: "left", textBaseline: "alphabetic" });
+    Object.assign(pen, { font: font(dot), fillStyle: colour("ink") });
+    Object.assign(pen, { textAlign: "left", textBaseline: "alphabetic" });
     let taken = -Infinity;
-    for (const { at, x, width, value, isPale } of bars) {
+    for (const { at, x, width, value } of bars) {
       const left = Math.max(x, canvas.left);
       const fits = (text) => pen.measureText(text).width + 8 * dot < x + width - left;
-      const name = this.nameOf(at);
-      const text = [`${name}  ${nanos(this.length[at])}`, name].find(fits);
+      const words = [this.nameOf(at), nanos(this.length[at]), this.causes?.get(this.start[at])];
+      const text = [3, 2, 1].map((count) => words.slice(0, count).filter(Boolean).join(" · ")).find(fits);
       if (!text || x < taken) continue;
       taken = x + width;
-      const isInside = canvas.bottom - canvas.y(value) > 14 * dot;
-      const isOnColour = isInside && !isPale && (!this.isFrames || this.isLate(at));
-      const isLight = ["host", "safepoint", "compile"].includes(this.tone);
-      pen.fillStyle = !isOnColour ? colour("ink") : isLight ? "#111" : colour("panel");
-      pen.fillText(text, left + 4 * dot, (isInside ? canvas.bottom : canvas.y(value)) - 5 * dot);
+      const isInside = canvas.bottom - canvas.y(value) > 17 * dot;
+      pen.fillText(text, left + 4 * dot, canvas.y(value) + (isInside ? 14 : -4) * dot);
     }
   }
 
@@ -163,7 +175,7 @@ class Lane {
 /** A curve through points: the heap, the duty cycle or the paused time in the window. */
 class Curve {
   constructor(properties) {
-    Object.assign(this, { height: 64, tone: "frame", time: [], value: [] }, properties);
+    Object.assign(this, { height: 64, time: [], value: [] }, properties);
   }
 
   /** The place of the last point that is not after a time, or of the first point. */
@@ -206,13 +218,10 @@ class Curve {
     for (let x = 0; x < width; x++) {
       const { low, high } = this.extremes(from + x * step, from + (x + 1) * step) ?? {};
       if (!(high > 0)) continue;
-      if (this.threshold === undefined) {
-        canvas.bar(left + x, 1, high, this.tone, 0.22);
-        pen.fillStyle = colour("quiet");
-        pen.fillRect(left + x, canvas.y(high) - dot / 2, 1, canvas.y(low) - canvas.y(high) + dot);
-      } else {
-        canvas.bar(left + x, 1, high, high > this.threshold ? "late" : this.tone);
-      }
+      const isOver = high > this.threshold;
+      canvas.bar(left + x, 1, high, isOver ? "late" : "frame", 0.26);
+      pen.fillStyle = colour(isOver ? "late" : "quiet");
+      pen.fillRect(left + x, canvas.y(high) - dot / 2, 1, canvas.y(low) - canvas.y(high) + 1.25 * dot);
     }
     if (this.threshold !== undefined) canvas.limit(this.threshold);
   }
