@@ -83,10 +83,11 @@ impl Chromium {
 
     /// The value of an expression, once the page has drawn what came before.
     pub fn eval(&mut self, expression: &str) -> Value {
-        let frame = "await new Promise(requestAnimationFrame);";
-        let expression = format!("(async () => {{ {frame} {frame} return {expression}; }})()");
-        let params =
-            json!({ "expression": expression, "awaitPromise": true, "returnByValue": true });
+        // A promise that nothing holds may be collected before it settles.
+        let drawn = "window.drawn = new Promise(done => \
+            requestAnimationFrame(() => requestAnimationFrame(done)))";
+        self.call("Runtime.evaluate", json!({ "expression": drawn, "awaitPromise": true }));
+        let params = json!({ "expression": expression, "returnByValue": true });
         let mut answer = self.call("Runtime.evaluate", params);
         assert!(answer["exceptionDetails"].is_null(), "{expression}: {answer}");
         answer["result"]["value"].take()

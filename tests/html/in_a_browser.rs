@@ -2,7 +2,7 @@
 
 use crate::chromium::Chromium;
 use crate::game::Game;
-use crate::support::{corpus, vmrec};
+use crate::support::{corpus, stdout, vmrec};
 use crate::{HOSTILE, ask, hostile_recording, report};
 use serde_json::{Value, json};
 use std::fs::File;
@@ -83,10 +83,11 @@ fn check_the_windows(browser: &mut Chromium, file: &Path) {
 fn check_the_flame_graph(browser: &mut Chromium, file: &Path) {
     for (place, by) in [(3, "package"), (2, "class"), (1, "method")] {
         browser.click(&format!("#flame-by :nth-child({place})"));
-        let tree = ask("tree", file, &["--by", by]);
-        let expected = [&tree, &tree["children"][0]].map(|it| [&it["name"], &it["total"]]);
+        // It nests too deep for serde_json, so the browser reads it.
+        let tree = stdout(vmrec().arg("tree").arg(file).args(["--json", "--by", by]));
+        let top = "(tree => [tree, tree.children[0]].map(it => [it.name, it.total]))";
         let shown = "$$('#flame button').slice(0, 2).map(({ node }) => [node.name, node.total])";
-        assert_eq!(browser.eval(shown), json!(expected));
+        assert_eq!(browser.eval(shown), browser.eval(&format!("{top}({tree})")));
     }
     browser.click("#flame button:last-child");
     assert_eq!(browser.eval("document.activeElement.style.width"), "100%");
