@@ -9,9 +9,9 @@ use super::Outcome;
 pub enum Command {
     /// Write one self-contained web page about a recording
     #[command(after_help = "Example:\n  vmrec report run.jfr -o run.html")]
-    Report(report::Args),
+    Report(Box<report::Args>),
     #[command(flatten)]
-    Export(export::Command),
+    Export(Box<export::Command>),
 }
 
 impl Command {

@@ -17,12 +17,15 @@ function drawTails(parent, sides) {
     padding: [12, 24, 0, 0],
     scales: {
       x: { time: false, distr: 3, range: () => [2, last] },
-      y: { range: (_plot, _low, high) => [0, Math.max(high * 1.05, 1)] },
+      y: { distr: 3, range: (_plot, low, high) => [10 ** Math.floor(Math.log10(low)), high * 1.5] },
     },
-    axes: [axis(percentile, { size: 26, splits }), axis((time) => terse(nanos(time)), { size: 56 })],
+    axes: [
+      axis(percentile, { size: 26, splits }),
+      axis((time) => terse(nanos(time)), { size: 56, splits: decades("y", 22) }),
+    ],
     series: [{}, line("quiet", [5, 4]), line("gc")],
   };
-  const tables = sides.map((side) => [0, 1].map((part) => side.map((point) => point[part])));
+  const tables = sides.map((side) => [0, 1].map((part) => side.map((it) => Math.max(it[part], 1))));
   const plot = chart(parent, options, uPlot.join(tables));
   tooltip(plot.over, (event) => {
     const oneIn = valueAt(plot, event);

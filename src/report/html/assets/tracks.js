@@ -28,9 +28,9 @@ class Canvas {
     this.pen.globalAlpha = 1;
   }
 
-  /** A wide bar: a tint under a line, which is calmer and leaves room for a name. */
-  box(left, width, value, tone) {
-    this.bar(left, width, value, tone, 0.24);
+  /** A bar under a line. The wider it is the paler, which is calmer and lets a name be read. */
+  box(left, width, value, tone, strongest) {
+    this.bar(left, width, value, tone, clamp((16 * this.dot) / width, 0.24, strongest));
     this.pen.fillRect(left, Math.round(this.y(value)), width, 2 * this.dot);
   }
 
@@ -118,8 +118,7 @@ class Lane {
       const [x, width] = [Math.round(left), Math.round(right) - Math.round(left) - 1];
       const tone = this.isLate(at) ? "late" : this.tone;
       if (this.count[at] > 1) canvas.stripes(x, width, value, tone);
-      else if (width < 12 * dot) canvas.bar(x, width, value, tone, this.isFlat ? 0.6 : 1);
-      else canvas.box(x, width, value, tone);
+      else canvas.box(x, width, value, tone, this.isFlat ? 0.6 : 1);
       if (width > 40 * dot && this.count[at] === 1) roomy.push({ at, x, width, value });
     });
     narrow.each((x, value) => canvas.bar(x, dot, value, this.tone, this.isFlat ? 0.6 : 1));
@@ -153,9 +152,9 @@ class Lane {
   describe(time, slack) {
     let best = -1;
     const distance = (at) => Math.max(this.start[at] - time, time - this.start[at] - this.length[at], 0);
-    // A bar that is wide enough to point at wins; else the tallest nearby.
-    const score = (at) =>
-      this.length[at] > 2 * slack && distance(at) > 0 ? -1 : this.longest[at] * (this.isFlat ? -1 : 1);
+    // The tallest nearby wins, or of nested flat ones the innermost. A wide bar has to be hit.
+    const isMissed = (at) => this.length[at] > 2 * slack && distance(at) > 0;
+    const score = (at) => (isMissed(at) ? -Infinity : this.longest[at] * (this.isFlat ? -1 : 1));
     this.within(time - slack, time + slack, (at) => {
       if (best < 0 || score(at) > score(best)) best = at;
     });
