@@ -15,7 +15,7 @@ use crate::write::encode::nanos;
 use crate::write::raw::{Ends, RawWriter, Start};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 use std::{io, mem};
 
 pub(super) struct Flusher {
@@ -26,6 +26,7 @@ pub(super) struct Flusher {
     watch: Watch,
     dumps: Dumps,
     interval: Duration,
+    round_began: Instant,
     /// The chunk's number, from 1, and when it began.
     chunk: u64,
     chunk_began: u64,
@@ -47,6 +48,7 @@ impl Flusher {
             rings: Vec::new(),
             types,
             interval: settings.flush_interval,
+            round_began: Instant::now(),
             chunk: 1,
             chunk_began: 0,
             last_flush: 0,
@@ -88,6 +90,9 @@ impl Flusher {
                     mem::take(&mut control.notices),
                 )
             };
+            self.rings
+                .extend(self.shared.new_rings().into_iter().map(|ring| (ring, Digest::default())));
+            let pause = self.next_pause();
             let now = self.shared.clock.now();
             self.dumps.take_requests(requests, now, stop);
             let dump_is_due = self.dumps.is_due(now);
@@ -107,14 +112,22 @@ impl Flusher {
             }
             self.shared.control.lock().ended += 1;
             self.shared.progress.notify_all();
-            std::thread::park_timeout(self.interval);
+            std::thread::park_timeout(pause.saturating_sub(self.round_began.elapsed()));
         }
+    }
+
+    /// How long until the next round. A busy ring is emptied at an eighth full, which leaves the
+    /// rest for a slow write and spares its thread the call that wakes this one.
+    fn next_pause(&mut self) -> Duration {
+        let fullest = self.rings.iter().map(|(ring, _)| ring.share_waiting()).fold(0.0, f64::max);
+        let elapsed = mem::replace(&mut self.round_began, Instant::now()).elapsed();
+        let pause = Duration::try_from_secs_f64(elapsed.as_secs_f64() / (8.0 * fullest))
+            .unwrap_or(Duration::MAX);
+        pause.clamp(Settings::SHORTEST_INTERVAL, self.interval)
     }
 
     /// Flushes, unless there is nothing to say.
     fn round(&mut self, mut ends: Ends, notices: &[(&str, String)]) -> io::Result<()> {
-        self.rings
-            .extend(self.shared.new_rings().into_iter().map(|ring| (ring, Digest::default())));
         let waiting: u64 = self.rings.iter().map(|(ring, _)| ring.waiting()).sum();
         let (size, age) =
             (self.raw.chunk_len(), self.shared.clock.now().saturating_sub(self.chunk_began));

@@ -44,13 +44,6 @@ enum Link {
     Cut,
 }
 
-/// When an event happened.
-#[derive(Clone, Copy)]
-struct Times {
-    start: Timestamp,
-    end: Timestamp,
-}
-
 impl Writer {
     /// Without a lane, every event counts as lost.
     pub(super) fn new(shared: Arc<Shared>, lane: Option<Lane>, thread: Thread) -> Self {
@@ -65,14 +58,16 @@ impl Writer {
     #[inline(always)]
     pub fn emit<E: Event>(&self, event: &E) {
         if let Some(declared) = self.0.wanted(E::TYPE) {
-            self.0.emit_until_now(declared, None, event);
+            self.0.emit_now(declared, event);
         }
     }
 
     /// Records an event that lasts until the guard is dropped. Its fields can change until then.
     #[inline(always)]
     pub fn span<E: Event>(&self, event: E) -> Span<'_, E> {
-        Span { start: self.0.wanted(E::TYPE).map(|_| self.now()), writer: self, event }
+        let declared = self.0.wanted(E::TYPE);
+        let start = if declared.is_some() { self.now() } else { Timestamp::default() };
+        Span { writer: &self.0, declared, start, event }
     }
 
     /// Reads the recording's clock.
@@ -85,7 +80,7 @@ impl Writer {
     #[inline(always)]
     pub fn emit_since<E: Event>(&self, start: Timestamp, event: &E) {
         if let Some(declared) = self.0.wanted(E::TYPE) {
-            self.0.emit_until_now(declared, Some(start), event);
+            self.0.emit_since(declared, start, event);
         }
     }
 
@@ -93,7 +88,7 @@ impl Writer {
     #[inline]
     pub fn emit_between<E: Event>(&self, start: Timestamp, end: Timestamp, event: &E) {
         if let Some(declared) = self.0.wanted(E::TYPE) {
-            self.0.write(declared, Times { start, end }, Record::of(event), || event.naming());
+            self.0.write(declared, start, end, Record::of(event), || event.naming());
         }
     }
 
@@ -116,7 +111,7 @@ impl Writer {
         }
         let end = self.now();
         let record = Checked::record(&declared.def, stack, values)?;
-        self.0.write(declared, Times { start: start.unwrap_or(end), end }, record, || {
+        self.0.write(declared, start.unwrap_or(end), end, record, || {
             let [kind, name, scope] = declared.naming_fields.map(|index| match values[index?] {
                 Value::Str(text) => Some(text),
                 Value::Symbol(symbol) => Some(symbol.as_str()),
@@ -192,34 +187,34 @@ impl Inner {
         declared.switch().is_on().then_some(declared)
     }
 
-    #[inline]
-    fn emit_until_now<E: Event>(&self, declared: &Declared, start: Option<Timestamp>, event: &E) {
-        let end = self.clock.now();
-        self.write(declared, Times { start: start.unwrap_or(end), end }, Record::of(event), || {
-            event.naming()
-        });
+    /// Not inlined, so that a call site is small and costs nothing while its type is off.
+    #[inline(never)]
+    fn emit_now<E: Event>(&self, declared: &Declared, event: &E) {
+        let now = self.clock.now();
+        self.write(declared, now, now, Record::of(event), || event.naming());
+    }
+
+    #[inline(never)]
+    fn emit_since<E: Event>(&self, declared: &Declared, start: Timestamp, event: &E) {
+        self.write(declared, start, self.clock.now(), Record::of(event), || event.naming());
     }
 
     #[inline(always)]
     fn write<'a>(
         &self,
         declared: &Declared,
-        times: Times,
+        start: Timestamp,
+        end: Timestamp,
         mut record: Record<'a, impl Encode>,
         naming: impl FnOnce() -> Naming<'a>,
     ) {
-        let (switch, start) = (declared.switch(), times.start.nanos);
-        let duration = times.end.nanos.saturating_sub(start);
+        let (switch, duration) = (declared.switch(), end.nanos.saturating_sub(start.nanos));
         record.stack = record.stack.filter(|_| switch.wants_stack());
         if record.timed && duration < switch.threshold() {
-            self.write_short(declared, times, record.stack, naming());
+            self.write_short(declared, start, end, record.stack, naming());
         } else {
-            self.commit(
-                switch,
-                start,
-                &record.contents(switch.id(), start, duration, self.thread.0.key()),
-                false,
-            );
+            let contents = record.contents(switch.id(), start.nanos, duration, self.thread.0.key());
+            self.commit(switch, start.nanos, &contents, false);
         }
     }
 
@@ -228,7 +223,8 @@ impl Inner {
     fn write_short(
         &self,
         declared: &Declared,
-        Times { start, end }: Times,
+        start: Timestamp,
+        end: Timestamp,
         stack: Option<&Stack>,
         naming: Naming,
     ) {
@@ -366,18 +362,24 @@ impl Drop for Inner {
 
 /// An event that is under way. It is recorded when this is dropped, and derefs to its fields.
 #[must_use = "the event ends when this is dropped"]
-#[derive(Debug)]
 pub struct Span<'a, E: Event> {
-    writer: &'a Writer,
+    writer: &'a Inner,
     /// `None` if the type was off.
-    start: Option<Timestamp>,
+    declared: Option<&'a Declared>,
+    start: Timestamp,
     event: E,
+}
+
+impl<E: Event + fmt::Debug> fmt::Debug for Span<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Span").field("start", &self.start).field("event", &self.event).finish()
+    }
 }
 
 impl<E: Event> Span<'_, E> {
     /// Ends the span and records nothing.
     pub fn discard(mut self) {
-        self.start = None;
+        self.declared = None;
     }
 }
 
@@ -398,8 +400,8 @@ impl<E: Event> DerefMut for Span<'_, E> {
 impl<E: Event> Drop for Span<'_, E> {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(start) = self.start {
-            self.writer.emit_since(start, &self.event);
+        if let Some(declared) = self.declared {
+            self.writer.emit_since(declared, self.start, &self.event);
         }
     }
 }

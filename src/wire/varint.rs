@@ -21,6 +21,22 @@ pub(crate) const fn word(value: u64, length: usize) -> u64 {
     spread(value) | (CONTINUE_BITS >> 8) >> (64 - 8 * length)
 }
 
+/// The shortest form of a value below 2^56, in a little-endian word, and its length.
+#[inline(always)]
+pub(crate) fn shortest(value: u64) -> (u64, usize) {
+    /// By a value's highest bit: the bits that say more follows, and the length.
+    static FORMS: ([u64; 64], [u8; 64]) = {
+        let (mut forms, mut bit) = (([0; 64], [0; 64]), 0);
+        while bit < 56 {
+            (forms.0[bit], forms.1[bit]) = (word(0, len(1 << bit)), len(1 << bit) as u8);
+            bit += 1;
+        }
+        forms
+    };
+    let bit = (value | 1).ilog2() as usize;
+    (spread(value) | FORMS.0[bit], FORMS.1[bit].into())
+}
+
 /// The first eight bytes of a nine-byte varint, in a little-endian word.
 #[inline(always)]
 pub(crate) const fn long_word(value: u64) -> u64 {

@@ -72,9 +72,10 @@ impl Cursor {
         // SAFETY: a word overhangs its shortest varint by seven bytes.
         unsafe {
             if value < 1 << 56 {
-                let length = varint::len(value);
-                self.store(varint::word(value, length).to_le_bytes(), length);
+                let (word, length) = varint::shortest(value);
+                self.store(word.to_le_bytes(), length);
             } else {
+                std::hint::cold_path();
                 self.store(varint::long_word(value).to_le_bytes(), 8);
                 self.store([(value >> 56) as u8], 1);
             }
@@ -148,11 +149,14 @@ impl<'a, T: Encode> Measured<'a, T> {
             let mut out = Cursor(start.add(size_len));
             self.contents.put(&mut out);
             let size = out.0.offset_from_unsigned(start);
-            let word = varint::word(size as u64, size_len);
             match size_len {
                 1 => start.write(size as u8),
-                2 => start.cast::<[u8; 2]>().write((word as u16).to_le_bytes()),
-                _ => start.cast::<[u8; 4]>().write((word as u32).to_le_bytes()),
+                2 => start
+                    .cast::<[u8; 2]>()
+                    .write((varint::word(size as u64, 2) as u16).to_le_bytes()),
+                _ => start
+                    .cast::<[u8; 4]>()
+                    .write((varint::word(size as u64, 4) as u32).to_le_bytes()),
             }
             size
         }

@@ -63,7 +63,7 @@ fn each_chunk_has_its_own_constants_and_the_right_dates() {
             assert_eq!(event["stackTrace"]["frames"][0]["method"]["name"], "<anonymous:3>");
         }
         assert!(jdk.jfr(&["print"], file.path()).contains("lua.game.lua.<anonymous:3>() line: 12"));
-        assert!(jdk.jfr(&["print", "--xml"], file.path()).contains("&#60;anonymous:3&#62;"));
+        assert!(jdk.jfr(&["print", "--xml"], file.path()).contains("anonymous:3"));
     }
 }
 

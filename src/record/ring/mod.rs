@@ -320,6 +320,11 @@ impl Consumer {
         words.producer.head.load(Relaxed) - words.consumer.tail.load(Relaxed)
     }
 
+    /// About how full the ring is, from 0 to 1.
+    pub fn share_waiting(&self) -> f64 {
+        self.waiting() as f64 / self.ring.capacity as f64
+    }
+
     /// Lends out all that is committed, on behalf of the flush with this number.
     pub fn claim(&mut self, flush: u64) -> Batch<'_> {
         let (ring, words) = (&*self.ring, self.ring.header());

@@ -117,6 +117,8 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub(super) const SHORTEST_INTERVAL: Duration = Duration::from_millis(1);
+
     /// Flight mode: the last 30 seconds are kept in memory, for a dump.
     pub fn new() -> Self {
         Self::default()
@@ -288,7 +290,7 @@ impl Settings {
                 Size(*RING_SIZES.start() as u64),
                 Size(*RING_SIZES.end() as u64)
             )
-        } else if self.flush_interval < Duration::from_millis(1) {
+        } else if self.flush_interval < Self::SHORTEST_INTERVAL {
             "the flush interval must be at least 1ms".to_owned()
         } else if self.max_age == Some(Duration::ZERO) || self.max_size == Some(0) {
             "a limit of zero would keep nothing; leave it out for the default".to_owned()

@@ -126,14 +126,14 @@ pub fn ticks() -> u64 {
     }
 }
 
-fn cpu_nanos(clock: libc::clockid_t) -> f64 {
+pub fn cpu_nanos(clock: libc::clockid_t) -> f64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is a valid place for the result.
     assert_eq!(unsafe { libc::clock_gettime(clock, &mut time) }, 0);
     time.tv_sec as f64 * 1e9 + time.tv_nsec as f64
 }
 
-fn resident_bytes() -> f64 {
+pub fn resident_bytes() -> f64 {
     // SAFETY: it only returns free pages to the system, so that earlier passes do not hide growth.
     unsafe { libc::malloc_trim(0) };
     let sizes = std::fs::read_to_string("/proc/self/statm").expect("read the process's sizes");
