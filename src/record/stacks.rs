@@ -2,8 +2,8 @@
 
 use crate::write::Stack;
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 use std::hash::{BuildHasher, Hash};
+use std::marker::PhantomData;
 
 /// Remembers the [`Stack`] for each list of raw frames, such as function ids or return addresses.
 ///
@@ -22,47 +22,93 @@ use std::hash::{BuildHasher, Hash};
 /// });
 /// ```
 #[derive(Debug)]
-pub struct StackCache {
-    stacks: HashTable<(u64, Stack)>,
+pub struct StackCache<F> {
+    /// Open addressing, at most a quarter full. A hit is then one load after the hash, where a
+    /// `HashMap` takes three in a row.
+    slots: Vec<Option<(u64, Stack)>>,
     hasher: RandomState,
+    stacks: usize,
     frames: usize,
     max_frames: usize,
+    frame: PhantomData<fn(F)>,
 }
 
-impl Default for StackCache {
+impl<F> Default for StackCache<F> {
     /// Holds a quarter of a million frames.
     fn default() -> Self {
         Self::with_max_frames(1 << 18)
     }
 }
 
-impl StackCache {
+impl<F> StackCache<F> {
     /// Holds this many frames, over all its stacks.
     pub fn with_max_frames(max_frames: usize) -> Self {
-        Self { stacks: HashTable::new(), hasher: RandomState::default(), frames: 0, max_frames }
+        let (slots, hasher) = (vec![None; 16], RandomState::default());
+        Self { slots, hasher, stacks: 0, frames: 0, max_frames, frame: PhantomData }
     }
 
     /// Forgets every stack. Call it when a raw frame may have come to mean something else.
-    #[cold]
     pub fn clear(&mut self) {
-        *self = Self::with_max_frames(self.max_frames);
+        self.slots.fill(None);
+        (self.stacks, self.frames) = (0, 0);
     }
 
     /// The stack for these frames, from `build` if they are new.
     #[inline]
-    pub fn get<F: Hash>(&mut self, frames: &[F], build: impl FnOnce(&[F]) -> Stack) -> &Stack {
-        if self.frames > self.max_frames {
+    pub fn get(&mut self, frames: &[F], build: impl FnOnce(&[F]) -> Stack) -> &Stack
+    where
+        F: Hash,
+    {
+        let hash = self.hasher.hash_one(frames);
+        let mut index = self.slot_for(hash);
+        if self.slots[index].is_none() {
+            self.make_room(frames.len());
+            index = self.slot_for(hash);
+        }
+        &self.slots[index].get_or_insert_with(|| (hash, build(frames))).1
+    }
+
+    /// The slot that has this hash, or else the empty one where it belongs.
+    #[inline(always)]
+    fn slot_for(&self, hash: u64) -> usize {
+        let mask = self.slots.len() - 1;
+        let mut index = hash as usize & mask;
+        while self.slots[index].as_ref().is_some_and(|(known, _)| *known != hash) {
+            index = (index + 1) & mask;
+        }
+        index
+    }
+
+    #[cold]
+    fn make_room(&mut self, frames: usize) {
+        // A stack costs about as much as eight frames, however few it has.
+        let cost = frames + 8;
+        if self.frames + cost > self.max_frames {
             self.clear();
         }
-        let hash = self.hasher.hash_one(frames);
-        match self.stacks.find_entry(hash, |(known, _)| *known == hash) {
-            Ok(found) => &found.into_mut().1,
-            Err(absent) => {
-                std::hint::cold_path();
-                // A stack costs about as much as eight frames, however few it has.
-                self.frames += frames.len() + 8;
-                &absent.into_table().insert_unique(hash, (hash, build(frames)), |(known, _)| *known).into_mut().1
+        (self.stacks, self.frames) = (self.stacks + 1, self.frames + cost);
+        if self.stacks * 4 > self.slots.len() {
+            let larger = vec![None; self.slots.len() * 2];
+            for (hash, stack) in std::mem::replace(&mut self.slots, larger).into_iter().flatten() {
+                let index = self.slot_for(hash);
+                self.slots[index] = Some((hash, stack));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn builds_each_stack_once_until_it_is_full() {
+        let mut cache = StackCache::with_max_frames(1000 * 9);
+        let mut key = |frame: u32| cache.get(&[frame], |_| Stack::new([])).0.key();
+        let first: Vec<_> = (0..1000).map(&mut key).collect();
+        assert!(first.is_sorted_by(|a, b| a < b));
+        assert_eq!((0..1000).map(&mut key).collect::<Vec<_>>(), first);
+        key(1000);
+        assert_ne!(key(0), first[0]);
     }
 }
