@@ -14,6 +14,7 @@ pub mod export;
 pub mod import;
 #[cfg(feature = "read")]
 pub mod input;
+pub mod limits;
 #[cfg(feature = "read")]
 pub mod read;
 #[cfg(feature = "record")]

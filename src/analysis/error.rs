@@ -15,7 +15,7 @@ pub enum Error {
     },
     /// The recording does not hold what the analysis needs. The text says what is missing.
     NoData(String),
-    /// The work would pass [`MAX_REVISITS`](super::limits::MAX_REVISITS).
+    /// The work would pass [`MAX_REVISITS`](crate::limits::analysis::MAX_REVISITS).
     TooEntangled,
 }
 
@@ -31,7 +31,7 @@ impl fmt::Display for Error {
                 f,
                 "threads, frames and pauses overlap more than {} million times, which is the limit; \
                  pick one thread with --thread, or a shorter time with `vmrec cut`",
-                super::limits::MAX_REVISITS / 1_000_000
+                crate::limits::analysis::MAX_REVISITS / 1_000_000
             ),
         }
     }

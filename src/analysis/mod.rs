@@ -22,7 +22,6 @@ mod error;
 mod fleet;
 pub mod gc;
 mod hitches;
-pub mod limits;
 mod mmu;
 mod parts;
 mod pauses;

@@ -1,7 +1,7 @@
 //! Splits a stretch of one thread's time into exclusive shares: the innermost span wins.
 
 use super::Error;
-use super::limits::MAX_REVISITS;
+use crate::limits::analysis::MAX_REVISITS;
 use crate::schema::Scope;
 use crate::timeline::{HostCall, KindId, LabelId, Run, Span, StackId, Symbols, ThreadId};
 use crate::window::scale;

@@ -1,8 +1,8 @@
 //! The pauses that one thread felt: the world's and its own.
 
 use super::distribution::Counter;
-use super::limits::MAX_REVISITS;
 use super::{Distribution, Error};
+use crate::limits::analysis::MAX_REVISITS;
 use crate::schema::Scope;
 use crate::text::nearest;
 use crate::timeline::{Run, Span, Symbols, ThreadId};

@@ -1,8 +1,8 @@
 //! Writes pieces one after another as sealed chunks that the JDK and JMC read as we do.
 
 use super::copy::{Batch, Piece};
-use super::limits::MAX_WATCHED_KEYS;
 use super::types::Types;
+use crate::limits::edit::MAX_WATCHED_KEYS;
 use crate::schema::metadata::Metadata;
 use crate::wire::RecordingId;
 use crate::write::Sink;

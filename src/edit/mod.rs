@@ -19,7 +19,6 @@
 
 mod copy;
 mod join;
-pub mod limits;
 mod marks;
 mod output;
 mod rewrite;

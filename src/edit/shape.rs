@@ -1,6 +1,6 @@
 //! Finds, inside an encoded value, the numbers that a rewrite must change or follow.
 
-use crate::read::limits::MAX_NESTING;
+use crate::limits::read::MAX_NESTING;
 use crate::schema::metadata::{Field, Metadata, Type};
 use crate::wire::{string_tag, varint};
 use foldhash::HashMap;

@@ -1,7 +1,7 @@
 //! The step that takes the chunks in order, and notes what each needs of those before it.
 
-use super::limits::{MAX_EARLIER_BYTES, MAX_EARLIER_CHUNKS};
 use super::types::{Registry, Types, is_rewritten};
+use crate::limits::edit::{MAX_EARLIER_BYTES, MAX_EARLIER_CHUNKS};
 use crate::read::{Chunk, Entry};
 use crate::wire::{ChunkHeader, RecordingId, Seal};
 use foldhash::{HashMap, HashSet};

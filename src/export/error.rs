@@ -7,7 +7,7 @@ use std::{fmt, io};
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
-    /// The input could not be read, or is past one of the [limits](super::limits).
+    /// The input could not be read, or is past one of the [limits](crate::limits::export).
     Read(read::Error),
     /// The output could not be written.
     Write(io::Error),

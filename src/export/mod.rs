@@ -19,7 +19,6 @@ mod destination;
 mod error;
 mod fleet;
 mod folded;
-pub mod limits;
 mod perfetto;
 mod pprof;
 mod table;

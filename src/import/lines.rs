@@ -1,8 +1,8 @@
 //! Cuts a text log into lines, a block at a time.
 
-use super::limits::LINE_BYTES;
 use super::output::Output;
 use super::remarks::Place;
+use crate::limits::import::LINE_BYTES;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::{self, Read};
 use std::ops::ControlFlow;

@@ -20,7 +20,6 @@
 #![forbid(unsafe_code)]
 
 mod hotspot;
-pub mod limits;
 mod lines;
 mod names;
 mod number;

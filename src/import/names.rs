@@ -1,6 +1,6 @@
 //! Names that outlive the line they were read from, at no allocation for one seen before.
 
-use super::limits::NAME_BYTES;
+use crate::limits::import::NAME_BYTES;
 use foldhash::HashMap;
 use std::ops::Deref;
 use std::rc::Rc;

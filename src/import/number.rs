@@ -1,6 +1,6 @@
 //! Decimal numbers as logs write them, with a point or a comma, read exactly into integers.
 
-use super::limits::TIME_NS;
+use crate::limits::import::TIME_NS;
 
 pub(super) const MILLISECOND: i64 = 1_000_000;
 pub(super) const SECOND: i64 = 1_000_000_000;

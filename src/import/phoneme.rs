@@ -3,7 +3,6 @@
 //! An end closes the latest start of the same name. What does not pair up is left out and reported,
 //! so that one lost line cannot hide other pauses or make one of the rest of the run.
 
-use super::limits::{NESTING, TIME_NS};
 use super::lines::{Line, Parser, TOO_LONG};
 use super::names::{Name, Names};
 use super::number::{MILLISECOND, decimal};
@@ -11,6 +10,7 @@ use super::output::{Code, Output, timespan};
 use super::remarks::{Place, Remark};
 use crate::events::import::{PhonemeLines, WorldPause};
 use crate::events::{Collection, GcPause};
+use crate::limits::import::{NESTING, TIME_NS};
 
 /// A start whose end is still to come.
 struct Open {

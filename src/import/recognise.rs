@@ -1,12 +1,12 @@
 //! Tells a log's format by letting the parsers try its first lines.
 
 use super::hotspot::GcLog;
-use super::limits::PREAMBLE_BYTES;
 use super::lines::{Parser, each_line};
 use super::openj9::Header;
 use super::output::Output;
 use super::phoneme::EventLog;
 use super::remarks::Place;
+use crate::limits::import::PREAMBLE_BYTES;
 use crate::read::{Error, ErrorKind, Stream};
 use std::io::{self, Read};
 use std::ops::ControlFlow;

@@ -1,6 +1,6 @@
 //! The files of a directory, in the order in which a person would number them.
 
-use super::limits::MAX_DIRECTORY_DEPTH;
+use crate::limits::input::MAX_DIRECTORY_DEPTH;
 use crate::read::Error;
 use std::cmp::Ordering;
 use std::path::{Path, PathBuf};

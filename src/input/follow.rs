@@ -4,7 +4,7 @@
 //! extent of what is safe to read.
 
 use super::files;
-use crate::read::limits::MAX_CHUNK_BYTES;
+use crate::limits::read::MAX_CHUNK_BYTES;
 use crate::read::{Error, ErrorKind, Growth, Reader, plausible_header};
 use crate::wire::{ChunkHeader, Seal};
 use std::fs::File;

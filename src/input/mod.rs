@@ -6,7 +6,6 @@
 pub mod crash;
 mod files;
 mod follow;
-pub mod limits;
 mod logs;
 mod unwrap;
 

@@ -1,6 +1,6 @@
 //! Takes bytes out of gzip, LZ4 and zip wrappers, which are told by their first bytes.
 
-use super::limits::{MAX_UNPACK_RATIO, MAX_WRAPPERS, MAX_ZIP_ENTRIES, UNPACK_ALLOWANCE};
+use crate::limits::input::{MAX_UNPACK_RATIO, MAX_WRAPPERS, MAX_ZIP_ENTRIES, UNPACK_ALLOWANCE};
 use crate::read::{Error, ErrorKind, Stream};
 use std::io::{self, BufReader, Read, Seek};
 use std::sync::atomic::{AtomicU64, Ordering};

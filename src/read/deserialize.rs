@@ -1,14 +1,11 @@
 //! Events into a user's types, through serde.
 
-use super::limits::{MAX_EXPANDED_BYTES, MAX_REFERENCE_DEPTH};
 use super::{Error, ErrorKind, Event, Object, Value};
+use crate::limits::read::{MAX_DESERIALIZE_DEPTH, MAX_EXPANDED_BYTES};
 use serde::de::value::{Error as Failure, SeqDeserializer};
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, IntoDeserializer, Visitor};
 use std::borrow::Cow;
 use std::cell::Cell;
-
-/// Serde's derived visitors take much more stack for each level than the printers do.
-const MAX_DEPTH: usize = MAX_REFERENCE_DEPTH / 4;
 
 impl<'a> Event<'a> {
     /// Fills a type of yours from the fields of the same names. Others are passed over.
@@ -59,7 +56,7 @@ impl<'a> Node<'a, '_> {
     /// Pool entries may refer to each other in cycles, or so that they double at each step.
     fn spend(self, bytes: usize) -> Result<(), Failure> {
         let left = self.budget.get().saturating_sub(bytes);
-        self.budget.set(if self.depth > MAX_DEPTH { 0 } else { left });
+        self.budget.set(if self.depth > MAX_DESERIALIZE_DEPTH { 0 } else { left });
         match self.budget.get() {
             0 => Err(Failure::custom("it expands past the limit on depth or size")),
             _ => Ok(()),

@@ -6,10 +6,10 @@
 use super::buffer::Buffer;
 use super::chunk::end_ns;
 use super::layout::Types;
-use super::limits::MAX_CHUNK_BYTES;
 use super::report::Place;
 use super::runs::continues;
 use super::{Finding, FindingKind, cursor, sealed};
+use crate::limits::read::MAX_CHUNK_BYTES;
 use crate::wire::{ChunkHeader, METADATA_RECORD, RecordingId, Seal};
 use memchr::memmem;
 use std::ops::Range;

@@ -4,8 +4,8 @@
 //! [`MAX_NESTING`], so a walk over values is linear in their bytes and needs no depth check.
 
 use super::cursor;
-use super::limits::{MAX_FIELDS, MAX_METADATA_BYTES, MAX_NESTING};
 use super::text::{self, Stored};
+use crate::limits::read::{MAX_FIELDS, MAX_METADATA_BYTES, MAX_METADATA_RATIO, MAX_NESTING};
 use crate::schema::metadata::{Annotations, Field, Metadata, Type, decode::decode};
 use crate::wire::Seal;
 use foldhash::HashMap;
@@ -128,7 +128,7 @@ impl Types {
         });
         let strings = strings.collect::<Result<Vec<_>, _>>()?;
         // In proportion to the record, so that many small records cannot each cost the maximum.
-        let budget = MAX_METADATA_BYTES.min(source.len() * 256);
+        let budget = MAX_METADATA_BYTES.min(source.len() * MAX_METADATA_RATIO);
         let metadata = decode(&strings, rest, budget)?;
 
         let types = &metadata.types;

@@ -14,7 +14,6 @@ mod event;
 mod filter;
 mod frame;
 mod layout;
-pub mod limits;
 mod object;
 mod offsets;
 pub(crate) mod parallel;

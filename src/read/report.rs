@@ -1,6 +1,6 @@
 //! What went wrong: errors that stop a read, and findings that it goes on after.
 
-use super::limits::MAX_FINDINGS;
+use crate::limits::read::MAX_FINDINGS;
 use crate::wire::RecordingId;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

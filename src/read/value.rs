@@ -1,9 +1,9 @@
 //! A field's value, and the step that decodes one.
 
 use super::layout::{Op, Slot};
-use super::limits::MAX_NESTING;
 use super::text::{self, Stored};
 use super::{Array, Chunk, Class, Method, Object, Stack, Text, Thread, cursor};
+use crate::limits::read::MAX_NESTING;
 use std::borrow::Cow;
 use std::mem;
 use std::time::Duration;

@@ -6,6 +6,7 @@ use super::lock::Inside;
 use super::store::{self, Numbered, Piece, Store};
 use super::{Error, Settings, Trigger};
 use crate::events::DumpReason;
+use crate::limits::record::MAX_REASONS;
 use crate::schema::metadata::Metadata;
 use crate::write::StreamSink;
 use crate::write::encode::nanos;
@@ -21,8 +22,6 @@ use std::{fs, mem};
 
 /// So that a crash loop cannot fill the disk, only this many runs' worth of dumps are kept.
 const KEPT_RUNS: usize = 5;
-/// The most reasons that one dump lists.
-const MAX_REASONS: usize = 100;
 
 /// Each cause but a request has its own allowance of dumps, so late frames cannot use up a panic's.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -16,6 +16,7 @@ pub(super) use other::Segment;
 
 #[cfg(target_os = "linux")]
 mod linux {
+    use crate::limits::record::KEPT_CRASHES;
     use crate::record::error::at;
     use crate::record::ring::{HEADER_LEN, Ring};
     use crate::schema::metadata::Metadata;
@@ -28,9 +29,6 @@ mod linux {
     use std::io::{self, Write};
     use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
     use std::path::{Path, PathBuf};
-
-    /// How many crashed recordings keep their segments.
-    const KEPT_CRASHES: usize = 8;
 
     pub struct Segment {
         directory: PathBuf,

@@ -4,6 +4,7 @@
 //! The original steps through them all; here only those are visited that are listed.
 
 use crate::analysis::{self, Selection, Sliding, View};
+use crate::limits::analysis::MAX_WINDOWS;
 use crate::read::{Chunk, Error, Reader};
 use crate::text::Printable;
 use crate::timeline::{Load, NoticeCode, Run, Timeline};
@@ -13,9 +14,6 @@ use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
 const MILLISECOND: i64 = 1_000_000;
-
-/// The most windows that are listed. That many are a day of nothing but pauses.
-pub const MAX_WINDOWS: u64 = 100_000_000;
 
 /// The start or the end of a pause, which is one line of an `event.log`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,8 +1,8 @@
 //! Schema files: TOML to declarations, with a line and column for every fault.
 
 use super::codegen::{self, Item, Shape};
-use super::rules::MAX_NESTING;
 use super::{Catalog, DefError, EventDef, FieldDef, FieldType, Role, Scope, StructDef, Unit};
+use crate::limits::write::MAX_NESTING;
 use crate::text::{parse_duration, unknown};
 use serde::Deserialize;
 use std::collections::{HashMap, HashSet};

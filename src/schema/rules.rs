@@ -1,12 +1,8 @@
 //! What a declaration must satisfy for the JDK to read it and for the analyses to use it.
 
 use super::{EventDef, FieldDef, FieldType, Role, StructDef};
+use crate::limits::write::{MAX_NESTING, MAX_VALUES};
 use std::fmt;
-
-/// How deep structs may nest.
-pub(crate) const MAX_NESTING: usize = 8;
-/// How many values an event may hold, counting those inside its structs.
-const MAX_VALUES: usize = 4096;
 
 /// The JDK finds these by name or by place.
 const RESERVED_FIELDS: [&str; 4] = ["startTime", "duration", EventDef::THREAD_FIELD, "stackTrace"];

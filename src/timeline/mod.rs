@@ -18,7 +18,6 @@
 mod branches;
 mod function;
 pub mod gc;
-pub mod limits;
 mod load;
 mod run;
 mod symbols;

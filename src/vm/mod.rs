@@ -22,7 +22,7 @@ mod allocation;
 mod collector;
 mod cpu;
 mod guards;
-pub mod limits;
+pub use crate::limits::vm as limits;
 #[cfg(feature = "luau")]
 pub mod luau;
 #[cfg(any(feature = "luau", feature = "piccolo"))]

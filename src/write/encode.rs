@@ -14,7 +14,8 @@ use std::time::{Duration, SystemTime};
 const OVERHANG: usize = 7;
 /// The widest size field, and the largest record that it can describe.
 const SIZE_LEN: usize = 4;
-pub(crate) const MAX_RECORD: usize = (1 << (7 * SIZE_LEN)) - 1;
+pub(crate) const MAX_RECORD: usize = crate::limits::write::MAX_EVENT_BYTES;
+const _: () = assert!(MAX_RECORD < 1 << (7 * SIZE_LEN));
 
 /// What [`Event::fields`](super::Event::fields) returns: a field's value, or a tuple of them.
 ///

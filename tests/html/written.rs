@@ -8,7 +8,7 @@ use std::fs;
 use std::path::Path;
 use tempfile::tempdir;
 use vmrec::events::{Frame, GcPause};
-use vmrec::report::html::limits::MAX_RUNS;
+use vmrec::limits::html::MAX_RUNS;
 use vmrec::wire::RecordingId;
 use vmrec::write::{At, ChunkWriter};
 

@@ -4,7 +4,8 @@ use crate::corpus::assert_orderly;
 use crate::imported::{Imported, MS, recording};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use vmrec::import::{Detail, Options, limits};
+use vmrec::import::{Detail, Options};
+use vmrec::limits::import as limits;
 use vmrec::read::Reader;
 
 pub const CMS: &str = "\

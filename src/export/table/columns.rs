@@ -3,9 +3,9 @@
 use super::rows::{Kind, Origin, Table, past_limit};
 use super::standard::WHEN;
 use crate::export::Error;
-use crate::export::limits::MAX_COLUMNS;
+use crate::limits::export::MAX_COLUMNS;
+use crate::limits::read::MAX_NESTING;
 use crate::read::Chunk;
-use crate::read::limits::MAX_NESTING;
 use crate::schema::metadata::{Field, Type};
 use foldhash::HashSet;
 

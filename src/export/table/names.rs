@@ -3,7 +3,7 @@
 use super::rows::{Batch, Cell, Filled, Origin, Rows, past_limit};
 use super::standard::Standard;
 use crate::export::Error;
-use crate::export::limits::MAX_CELL_BYTES;
+use crate::limits::export::MAX_CELL_BYTES;
 use crate::read::{Chunk, FieldHandle, Frame, Method, Object, Stack, Value};
 use crate::schema::metadata::names::ROLE;
 use crate::timeline::Function;

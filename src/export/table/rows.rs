@@ -1,7 +1,7 @@
 //! Tables, cells and batches of rows, whatever format they are written in.
 
 use crate::export::Error;
-use crate::export::limits::MAX_LABEL_BYTES;
+use crate::limits::export::MAX_LABEL_BYTES;
 use crate::read::{self, ErrorKind};
 use std::collections::BTreeMap;
 use std::io::{self, Write};

@@ -5,7 +5,7 @@
 
 use super::rows::{Batch, Filled, Table, TableFile};
 use crate::export::Error;
-use crate::export::limits::MAX_TABLES;
+use crate::limits::export::MAX_TABLES;
 use foldhash::HashMap;
 use std::io::Write;
 use std::mem;

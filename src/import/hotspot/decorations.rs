@@ -2,8 +2,8 @@
 
 use super::fields::{self, DATE_LEN, LAST_UNIX_NS};
 use super::record::Stamp;
-use crate::import::limits::TIME_NS;
 use crate::import::number::{MILLISECOND, SECOND, decimal};
+use crate::limits::import::TIME_NS;
 use memchr::memchr;
 
 /// Splits a line into its decorations and its message, if it is of a unified log.

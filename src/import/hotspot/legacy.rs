@@ -7,12 +7,12 @@
 use super::fields::{self, DATE_LEN, STOPPED};
 use super::log::Log;
 use super::record::{Change, Concurrent, Edge, Part, Pause, Record, Stamp};
-use crate::import::limits::NESTING;
 use crate::import::names::Name;
 use crate::import::number::{
     MILLISECOND, SECOND, decimal, decimal_at_end, integer, without_digits,
 };
 use crate::import::remarks::Place;
+use crate::limits::import::NESTING;
 use memchr::{memchr, memchr2, memmem};
 
 /// What an open bracket holds.

@@ -8,9 +8,9 @@
 use super::collections::Collections;
 use super::record::{Edge, Part, Pause, Record, Stamp, Stop};
 use crate::events::import::{Safepoint, Stall};
-use crate::import::limits::TIME_NS;
 use crate::import::number::{MILLISECOND, SECOND};
 use crate::import::output::{Output, timespan};
+use crate::limits::import::TIME_NS;
 use std::collections::VecDeque;
 
 /// Two times from stamps that differ by no more than this may be in either order.

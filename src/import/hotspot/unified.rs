@@ -4,10 +4,10 @@ use super::decorations::stamp;
 use super::fields::{self, STOPPED};
 use super::log::Log;
 use super::record::{Change, Concurrent, Edge, Failures, Part, Pause, Record, Stall};
-use crate::import::limits::NESTING;
 use crate::import::names::Name;
 use crate::import::number::{MILLISECOND, SECOND, decimal_at_end, integer, without_digits};
 use crate::import::remarks::Place;
+use crate::limits::import::NESTING;
 
 /// The names that a recording gives to the young, full and concurrent collections of a collector.
 #[derive(Clone, Copy, Default)]

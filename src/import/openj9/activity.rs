@@ -5,8 +5,8 @@
 use super::catalog::Parameters;
 use crate::events::import::Safepoint;
 use crate::events::{Collection, Compilation, GcPause, GcPhase};
-use crate::import::limits::{NAME_BYTES, OPEN_STOPS};
 use crate::import::output::{Code, Output, timespan};
+use crate::limits::import::{NAME_BYTES, OPEN_STOPS};
 use crate::schema::Scope;
 use crate::text::Nanos;
 use crate::write::{Class, Method, Thread};

@@ -1,7 +1,7 @@
 //! OpenJ9's message catalogues, and the `printf` templates in them.
 
 use super::header::Layout;
-use crate::import::limits::CATALOG_BYTES;
+use crate::limits::import::CATALOG_BYTES;
 use foldhash::HashMap;
 use std::fmt::Write;
 use std::fs::File;

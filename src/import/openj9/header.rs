@@ -1,6 +1,6 @@
 //! The header of a trace file, and the header of each record in it.
 
-use crate::import::limits::TRACE_BLOCK_BYTES;
+use crate::limits::import::TRACE_BLOCK_BYTES;
 
 /// How the writer laid out numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

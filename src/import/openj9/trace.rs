@@ -6,7 +6,7 @@
 use super::entries::identify;
 use super::header::{Header, RecordHeader};
 use super::thread::{Batch, Gap, Item, Joiner, ends_thread};
-use crate::import::limits::{NAME_BYTES, TIME_NS};
+use crate::limits::import::{NAME_BYTES, TIME_NS};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::io::{self, Read, Seek, SeekFrom, Write};

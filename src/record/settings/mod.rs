@@ -8,6 +8,7 @@ pub(super) use rules::{Rules, selects};
 
 use super::clock::ClockFn;
 use super::{Error, Recorder};
+use crate::limits::record::{MAX_RING_BYTES, MIN_RING_BYTES};
 use crate::text::Size;
 use crate::write::EventType;
 use std::fmt;
@@ -16,7 +17,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-const RING_SIZES: std::ops::RangeInclusive<usize> = 4 << 10..=1 << 30;
+const RING_SIZES: std::ops::RangeInclusive<usize> = MIN_RING_BYTES..=MAX_RING_BYTES;
 
 pub(super) enum Destination {
     Memory,

@@ -2,7 +2,7 @@
 //! limits on expansion, and a memory of the pool entries already shown.
 
 use super::java::Zone;
-use crate::read::limits::{MAX_EXPANDED_BYTES, MAX_REFERENCE_DEPTH};
+use crate::limits::read::{MAX_EXPANDED_BYTES, MAX_REFERENCE_DEPTH};
 use crate::read::{Chunk, Object};
 use foldhash::HashMap;
 use std::ops::Range;

@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use super::{json, text};
-use crate::read::limits::{MAX_EXPANDED_BYTES, MAX_REFERENCE_DEPTH};
+use crate::limits::read::{MAX_EXPANDED_BYTES, MAX_REFERENCE_DEPTH};
 use crate::read::{self, Chunk, ErrorKind, Events, Filter, parallel};
 use crate::text::Size;
 use std::io::{self, Write};

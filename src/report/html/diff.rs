@@ -1,9 +1,9 @@
 //! The page that sets two recordings side by side.
 
-use super::limits::MAX_ROWS;
 use super::words::{self, counted, nanos, width};
 use super::{curves, embed, summary};
 use crate::analysis::{Amount, Change, Diff, Distribution, Profile, Trend};
+use crate::limits::html::MAX_ROWS;
 use crate::report::text::diff::difference;
 use askama::Template;
 use serde::Serialize;

@@ -1,7 +1,7 @@
 //! What is inlined in a page: its assets, and data for its scripts.
 
-use super::limits::MAX_NAME_BYTES;
 use super::words;
+use crate::limits::html::MAX_NAME_BYTES;
 use foldhash::HashMap;
 use serde::{Serialize, Serializer};
 

@@ -2,8 +2,8 @@
 
 use super::embed::{Column, Names};
 use super::if_any;
-use super::limits::MAX_NODES;
 use crate::analysis::{During, Error, Grouping, Node, Source, Tree, TreeOptions, Unit};
+use crate::limits::html::MAX_NODES;
 use crate::timeline::Timeline;
 use rayon::prelude::*;
 use serde::Serialize;

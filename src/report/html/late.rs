@@ -1,9 +1,9 @@
 //! The late frames, or the hitches, and their causes.
 
-use super::limits::{MAX_LATE, MAX_ROWS};
 use super::tracks::{Place, Tracks};
 use super::words::{self, grouped, moment, nanos, tone, width};
 use crate::analysis::{Missed, Pauses, RankedCause, Why};
+use crate::limits::html::{MAX_LATE, MAX_ROWS};
 use std::cmp::Reverse;
 use std::fmt::{self, Display};
 

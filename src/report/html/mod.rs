@@ -2,7 +2,7 @@
 //!
 //! Words and tables are written here, so they read without JavaScript. The charts are drawn by the
 //! scripts in `assets/`, from JSON in the page, with uPlot (`vendor/`). Whatever the size of the
-//! recording, the page keeps within the [`limits`].
+//! recording, the page keeps within the [limits](crate::limits::html).
 //!
 //! ```no_run
 //! use vmrec::report::html::{Options, Report};
@@ -21,7 +21,6 @@ mod embed;
 mod flame;
 mod gc;
 mod late;
-pub mod limits;
 mod pauses;
 mod summary;
 mod table;

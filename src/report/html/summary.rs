@@ -2,9 +2,9 @@
 
 use super::Options;
 use super::late::Blame;
-use super::limits::MAX_ROWS;
 use super::words::{self, counted, grouped, known, nanos, percent};
 use crate::analysis::{Caveats, Pauses, Selection, Totals, Why};
+use crate::limits::html::MAX_ROWS;
 use std::path::Path;
 
 /// How many labels of a recording, and how many warnings, are shown.

@@ -1,8 +1,8 @@
 //! Tables of text and figures.
 
-use super::limits::MAX_ROWS;
 use super::tracks::Place;
 use super::words::{self, grouped};
+use crate::limits::html::MAX_ROWS;
 use askama::Template;
 
 #[derive(Debug, Template)]

@@ -2,11 +2,11 @@
 
 use super::embed::{Column, Names, signed};
 use super::late::Listed;
-use super::limits::{MAX_LANES, MAX_MARKS, MAX_POINTS, MAX_RUNS};
 use super::thin::{self, Mark};
 use super::windows::Windows;
 use super::words::{self, counted, tone};
 use crate::analysis::{Error, Pauses, Selection};
+use crate::limits::html::{MAX_LANES, MAX_MARKS, MAX_POINTS, MAX_RUNS};
 use crate::schema::Scope;
 use crate::timeline::gc::GcTimeline;
 use crate::timeline::{KindId, NoticeCode, Run, Span, Symbols, ThreadId};

@@ -1,9 +1,9 @@
 //! What the page needs to slide a window over a run.
 
 use super::embed::Column;
-use super::limits::{MAX_PIECES, MAX_SLICES};
 use super::{thin, words};
 use crate::analysis::{Error, Pauses, RunPauses, Selection, View};
+use crate::limits::html::{MAX_PIECES, MAX_SLICES};
 use crate::timeline::Timeline;
 use crate::window::{Paused, Stretch, scale};
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! Names, figures and colours as the page shows them.
 
-use super::limits::MAX_NAME;
+use crate::limits::html::MAX_NAME;
 use crate::text::{Nanos, Printable};
 use std::path::Path;
 
