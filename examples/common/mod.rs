@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 use vmrec::record::Finished;
 
-pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The time that a frame may take.
 pub const BUDGET: Duration = Duration::from_millis(16);
@@ -71,7 +71,11 @@ pub fn report(recording: Option<PathBuf>, finished: &Finished) -> Result<()> {
         return Ok(());
     };
     eprintln!("Recorded {}\n", path.display());
-    match write!(anstream::stdout(), "{:#}", vmrec::report::text::explain(path)?) {
+    match write!(
+        anstream::stdout(),
+        "{:#}",
+        vmrec::report::text::explain(path).map_err(|error| error.to_string())?
+    ) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
