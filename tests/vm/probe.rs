@@ -159,3 +159,31 @@ fn guards_outlive_their_recorder() {
     probe.sample(|| unreachable!("nothing records"));
     assert_eq!(column(&recording.events("Frame"), "number"), ["1"]);
 }
+
+#[test]
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn a_forked_child_records_nothing_and_does_not_hang() {
+    let (recording, recorder) = Recording::start(Settings::new());
+    let probe = Probe::new(&recorder);
+    probe.start_sampling().unwrap();
+    let frame = probe.frame(1, BUDGET);
+    // SAFETY: the child only uses the probe, and ends without unwinding or running exit handlers.
+    let status = unsafe {
+        let (child, mut status) = (libc::fork(), -1);
+        if child == 0 {
+            libc::alarm(10);
+            drop((frame, probe.guest(), probe.frame(2, BUDGET)));
+            probe.sample(|| None);
+            let has_failed = Probe::new(&recorder).start_sampling().is_err();
+            drop((probe, recorder));
+            libc::_exit(has_failed.into());
+        }
+        libc::waitpid(child, &mut status, 0);
+        status
+    };
+    drop(frame);
+    recorder.finish().unwrap();
+    assert_eq!(status, 0);
+    assert_eq!(column(&recording.events("Frame"), "number"), ["1"]);
+}
