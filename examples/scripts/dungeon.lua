@@ -25,8 +25,10 @@ for cell = 1, SIZE * SIZE do
 end
 for id = 1, ITEMS do
   items[id] = { cell = roll(SIZE * SIZE), worth = { gold = id } }
-  local other = roll(id)
-  items[id], items[other] = items[other], items[id]
+  -- On piccolo, a swap in one assignment leaves most of the items dead.
+  local other, newest = roll(id), items[id]
+  items[id] = items[other]
+  items[other] = newest
 end
 
 local function light_level(rays)
