@@ -8,11 +8,11 @@ use std::cmp::Reverse;
 
 const ROOT: u32 = 0;
 
-/// The names and the nodes of a tree.
+/// The names and the nodes of a tree. For a node per thread, the weights come in order of thread.
 pub(super) fn build(
     symbols: &Symbols,
     options: &TreeOptions,
-    mut weights: Vec<Weight>,
+    weights: &[Weight],
 ) -> (Vec<String>, Vec<Node>) {
     let mut names = Names::default();
     let mut draft = Draft::new(names.id("all".into()));
@@ -25,9 +25,6 @@ pub(super) fn build(
     // For each stack: the top that it was last placed under, and its node there.
     let mut placed = vec![(u32::MAX, ROOT); symbols.stacks().len()];
     let mut path = Vec::new();
-    if options.per_thread {
-        weights.sort_by_key(|weight| weight.thread);
-    }
     for weight in weights.iter().filter(|weight| weight.amount > 0) {
         let top = match options.per_thread {
             true => {

@@ -144,14 +144,30 @@ impl TreeOptions {
 impl Tree {
     /// Builds a tree from all the runs of a timeline.
     pub fn of(timeline: &Timeline, options: &TreeOptions) -> Result<Self, Error> {
-        let (unit, weights) = weights::collect(timeline, options)?;
-        let (names, nodes) = build::build(&timeline.symbols, options, weights);
+        Self::by_each(timeline, options, [options.by]).map(|[tree]| tree)
+    }
+
+    /// A tree for each of these groupings, in place of [`TreeOptions::by`], for little more than the
+    /// cost of one.
+    pub fn by_each<const N: usize>(
+        timeline: &Timeline,
+        options: &TreeOptions,
+        groupings: [Grouping; N],
+    ) -> Result<[Self; N], Error> {
+        let (unit, mut weights) = weights::collect(timeline, options)?;
+        if options.per_thread {
+            weights.sort_by_key(|weight| weight.thread);
+        }
         let roles: &[Role] = match unit {
             Unit::Ns => &[Role::Sample, Role::Pause, Role::Burst, Role::HostCall],
             Unit::Samples => &[Role::Sample],
             Unit::Bytes => &[Role::Allocation],
         };
-        Ok(Self { unit, shape: options.shape, names, nodes, caveats: Caveats::of(timeline, roles) })
+        Ok(groupings.map(|by| {
+            let options = TreeOptions { by, ..options.clone() };
+            let (names, nodes) = build::build(&timeline.symbols, &options, &weights);
+            Self { unit, shape: options.shape, names, nodes, caveats: Caveats::of(timeline, roles) }
+        }))
     }
 
     /// A node's name.

@@ -2,7 +2,7 @@
 
 use super::embed::{Column, Names};
 use super::if_any;
-use crate::analysis::{During, Error, Grouping, Node, Source, Tree, TreeOptions, Unit};
+use crate::analysis::{During, Error, Grouping, Source, Tree, TreeOptions, Unit};
 use crate::limits::html::MAX_NODES;
 use crate::timeline::Timeline;
 use rayon::prelude::*;
@@ -51,9 +51,7 @@ impl Flames {
         let grow = |(title, source, during)| {
             let thread = thread.map(str::to_owned);
             let options = TreeOptions { source, during, thread, ..TreeOptions::default() };
-            let trees =
-                GROUPINGS.map(|by| Tree::of(timeline, &TreeOptions { by, ..options.clone() }));
-            Ok((title, if_any(trees.into_iter().collect::<Result<Vec<_>, _>>())?))
+            Ok((title, if_any(Tree::by_each(timeline, &options, GROUPINGS))?))
         };
         let grown = wanted.into_par_iter().map(grow).collect::<Result<Vec<_>, Error>>()?;
 
@@ -86,7 +84,7 @@ impl Nodes {
         let nodes = || kept.iter().map(|&at| &tree.nodes[at]);
         Self {
             name: nodes().map(|node| names.number(tree.name(node))).collect(),
-            depth: nodes().map(|node: &Node| node.depth.into()).collect(),
+            depth: nodes().map(|node| node.depth.into()).collect(),
             own: nodes().map(|node| node.own).collect(),
             total: nodes().map(|node| node.total).collect(),
             left_out: tree.nodes.len() - kept.len(),
