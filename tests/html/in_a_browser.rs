@@ -126,8 +126,9 @@ fn a_made_up_game() {
 fn the_luau_game() {
     let folder = tempdir().unwrap();
     let file = folder.path().join("luau.jfr");
-    let mut example = assert_cmd::Command::new(env!("CARGO"));
-    example.args(["run", "--quiet", "--features", "luau", "--example", "luau", "--"]);
+    let program = Path::new(env!("CARGO_BIN_EXE_vmrec")).with_file_name("examples/luau");
+    assert!(program.exists(), "run `cargo build --features luau --examples` first");
+    let mut example = assert_cmd::Command::new(program);
     example.arg(corpus("lua/game.lua")).arg("--out").arg(&file).assert().success();
     check_everything(&file, &folder);
 }

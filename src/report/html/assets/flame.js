@@ -65,11 +65,11 @@ class Flame {
     box.style.setProperty("--hue", 140 + ((hash * 37) % 160));
   }
 
-  /** A Java method loses its parameters and then its package, if the box is too narrow. */
+  /** In a narrow box, a function loses its script, and a method its parameters and its package. */
   static shorten(name, pixels) {
     const isJava = /^\S+\(.*\)$/.test(name);
-    const brief = isJava ? name.slice(0, name.indexOf("(")) : name;
-    const choices = [name, brief, isJava ? brief.replace(Flame.PACKAGE, "") : name];
+    const brief = name.replace(/(?<=.) ?\(.*\)$/, "");
+    const choices = [name, brief, isJava ? brief.replace(Flame.PACKAGE, "") : brief];
     return pixels < 24 ? "" : (choices.find((text) => text.length * 6.5 < pixels) ?? choices[2]);
   }
 

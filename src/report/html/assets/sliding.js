@@ -70,6 +70,7 @@ function excesses({ time, value }, threshold) {
 function sliced(fullest, duration) {
   const edge = (slice) => (duration * slice) / fullest.length;
   return {
+    slice: edge(1),
     time: [...fullest].flatMap((_, slice) => [edge(slice), edge(slice + 1)]),
     value: [...fullest].flatMap((paused) => [paused, paused]),
   };

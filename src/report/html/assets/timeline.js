@@ -31,12 +31,13 @@ class Timeline {
       .map((button) => ({ ...placeOf(button), row: button.closest("tr") }))
       .sort((a, b) => a.run - b.run || a.from - b.from);
     this.controls = new SlidingControls((curve, threshold) => {
-      const remarks = [this.run.windows.thread, `threshold ${terse(nanos(threshold))}`];
+      const coarseness = curve.slice && `fullest per ${nanos(curve.slice)}`;
+      const remarks = [this.run.windows.thread, coarseness, `threshold ${terse(nanos(threshold))}`];
       const title = `Paused in ${terse(nanos(curve.size))}`;
       // A window is drawn at its middle, so that it lies over the pauses in it.
       const time = curve.time.map((start) => start + curve.size / 2);
       Object.assign(this.windowTrack, { time, value: curve.value, threshold, remarks, title });
-      this.rows.filter((row) => row.track === this.windowTrack).forEach((row) => this.refresh(row));
+      this.refresh(this.rows.filter((row) => row.track === this.windowTrack));
     });
     this.listen();
     const worst = $("#missed [data-run]");
@@ -114,9 +115,16 @@ class Timeline {
     return row;
   }
 
-  refresh(row) {
-    const { track, label, plot } = row;
-    row.top = track.top(this.view);
+  /** Pauses and host calls share a scale, so that a track of short ones does not look as bad. */
+  refresh(rows) {
+    rows.forEach((row) => (row.top = row.track.top(this.view)));
+    const sharing = rows.filter((row) => row.track.sharesScale);
+    const top = Math.max(...sharing.map((row) => row.top));
+    sharing.forEach((row) => (row.top = top));
+    rows.forEach((row) => this.show(row));
+  }
+
+  show({ track, label, plot }) {
     const swatch = track instanceof Lane && !track.isFrames;
     const notes = (track.note ?? []).filter(Boolean);
     const lines = track.height < 50 ? [notes.join(" · ")] : notes;
@@ -177,7 +185,7 @@ class Timeline {
     const range = $("#range");
     range.textContent = length < duration ? `${nanos(length)}, from ${first} to ${last}` : "";
     Object.assign(range.dataset, this.view);
-    this.rows.forEach((row) => this.refresh(row));
+    this.refresh(this.rows);
   }
 
   /** Zooms by a factor, while one time stays where it is. */

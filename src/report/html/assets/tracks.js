@@ -73,6 +73,7 @@ class Lane {
     this.names = names;
     this.isFrames = lane.shows === "frames";
     this.isFlat = lane.shows === "concurrent" || lane.shows === "gaps";
+    this.sharesScale = !this.isFrames && !this.isFlat;
     this.height = this.isFrames ? 128 : this.isFlat ? 26 : 38;
     this.format = this.isFrames ? nanos : null;
     this.scope = lane.thread ?? (lane.shows === "pauses" ? "all threads" : "");
@@ -121,8 +122,8 @@ class Lane {
       else canvas.box(x, width, value, tone, this.isFlat ? 0.6 : 1);
       if (width > 40 * dot && this.count[at] === 1) roomy.push({ at, x, width, value });
     });
+    late.each((x, value) => canvas.bar(x, dot, value, "late"));
     narrow.each((x, value) => canvas.bar(x, dot, value, this.tone, this.isFlat ? 0.6 : 1));
-    late.each((x, value) => canvas.bar(x - dot / 2, 2 * dot, value, "late"));
     if (this.budgets?.size <= 3) this.budgets.forEach((budget) => canvas.limit(budget));
     this.label(canvas, roomy);
   }
@@ -220,7 +221,10 @@ class Curve {
       const isOver = high > this.threshold;
       canvas.bar(left + x, 1, high, isOver ? "late" : "frame", 0.26);
       pen.fillStyle = colour(isOver ? "late" : "quiet");
-      pen.fillRect(left + x, canvas.y(high) - dot / 2, 1, canvas.y(low) - canvas.y(high) + 1.25 * dot);
+      pen.fillRect(left + x, canvas.y(high) - dot / 2, 1, 1.25 * dot);
+      pen.globalAlpha = 0.5;
+      pen.fillRect(left + x, canvas.y(high), 1, canvas.y(low) - canvas.y(high));
+      pen.globalAlpha = 1;
     }
     if (this.threshold !== undefined) canvas.limit(this.threshold);
   }
