@@ -41,9 +41,14 @@ fn check_the_timeline(browser: &mut Chromium, file: &Path) {
     let missed = why["missed"].as_array().unwrap();
     let worst = missed.iter().max_by_key(|late| late["duration_ns"].as_i64()).unwrap();
     browser.click("#missed button");
-    let ([from, to], start) = (view(browser), worst["start_ns"].as_f64().unwrap());
-    assert!(from <= start && start + worst["duration_ns"].as_f64().unwrap() <= to);
-    assert!(to - from < duration / 4.0);
+    let [from, to] = view(browser);
+    let [start, took] = ["start_ns", "duration_ns"].map(|key| worst[key].as_f64().unwrap());
+    assert!(from <= start && start + took <= to);
+    // A frame fills a third of the view. A hitch has a window on each side of its pauses.
+    match why["frames"].as_u64() {
+        Some(0) => assert!(to - from < duration / 4.0),
+        _ => assert!((to - from - duration.min(3.0 * took)).abs() < 1.0),
+    }
     let parts = worst["parts"].as_array().unwrap().iter().take(6).map(|part| &part["ns"]);
     let times: Vec<_> =
         [&worst["duration_ns"], &worst["budget_ns"]].into_iter().chain(parts).collect();
@@ -54,9 +59,10 @@ fn check_the_timeline(browser: &mut Chromium, file: &Path) {
         assert!(detail.as_str().unwrap().contains(words), "no {words} in {detail}");
     }
 
-    // The frame itself is in the middle of the view, and a click on it selects it too.
+    // A click on the frame itself selects it too.
     browser.eval("timeline.select(null)");
-    browser.click(".track .u-over");
+    let middle = (start + took / 2.0 - from) / (to - from);
+    browser.drag(".track .u-over", middle, middle);
     assert_eq!(browser.eval("$('#detail').innerText"), detail);
     browser.press("0");
     assert_eq!(view(browser), [0.0, duration]);
@@ -172,12 +178,15 @@ fn a_thinned_recording_keeps_its_longest_pause_in_every_pixel() {
 
     // The height of each column of the world's GC track, as it is on the canvas.
     let drawn = browser.eval(
-        "(({ plot, top }) => Array.from({ length: plot.bbox.width }, (_, x) => {
-            const { left, top: y, height } = plot.bbox;
-            const { data } = plot.ctx.getImageData(left + x, y, 1, height);
-            const isBar = (_, at) => at % 4 === 0 && data[at + 3] > 0 && data[at + 2] > data[at] + 20;
-            return top * (data.filter(isBar).length + 1) / height;
-        }))(timeline.rows.find(({ track }) => track.title === 'gc' && !track.thread))",
+        "(({ plot, top }) => {
+            const { left, top: y, width, height } = plot.bbox;
+            const { data } = plot.ctx.getImageData(left, y, width, height);
+            const rows = Array(width).fill(1);
+            for (let at = 0; at < data.length; at += 4) {
+                if (data[at + 3] > 0 && data[at + 2] > data[at] + 20) rows[(at / 4) % width]++;
+            }
+            return rows.map(filled => (top * filled) / height);
+        })(timeline.rows.find(({ track }) => track.title === 'gc' && !track.thread))",
     );
     let drawn: Vec<f64> = serde_json::from_value(drawn).unwrap();
     let timeline = vmrec::timeline::Timeline::open(&file, &Default::default()).unwrap();

@@ -91,18 +91,21 @@ fn costliest(why: &Why) -> Option<String> {
         (why.causes.first()?, why.missed.iter().max_by_key(|it| it.over_budget())?);
     let blame = Blame::new(&cause.kind, cause.name.as_deref(), cause.function.as_deref());
     let (took, at) = (nanos(worst.duration_ns), words::moment(worst.start_ns));
-    let (noun, worst) = match why.sliding {
-        Some(_) => ("hitch", format!("The worst, at {at}, was paused for {took}.")),
-        None => ("frame", format!("The worst, frame {}, took {took}.", worst.frame)),
+    let (noun, limit, worst) = match why.sliding {
+        Some(_) => ("hitch", "threshold", format!("The worst, at {at}, was paused for {took}.")),
+        None => ("frame", "budget", format!("The worst, frame {}, took {took}.", worst.frame)),
     };
     let (count, over) = (counted(cause.frames, noun), nanos(cause.over_budget_ns));
-    Some(format!("The costliest cause is {blame}: {count}, {over} over in all. {worst}"))
+    Some(format!("The costliest cause is {blame}: {over} over the {limit} in {count}. {worst}"))
 }
 
 fn longest(totals: &Totals) -> Option<String> {
     let (count, longest) = (totals.count.filter(|&count| count > 0)?, nanos(totals.max_ns?));
     let (pauses, total) = (counted(count, "pause"), nanos(totals.total_ns?));
-    Some(format!("{pauses} took {total} in all, and the longest {longest}."))
+    Some(match count {
+        1 => format!("The one pause took {longest}."),
+        _ => format!("{pauses} took {total} in all, and the longest {longest}."),
+    })
 }
 
 fn figures(pauses: &Pauses, why: Option<&Why>) -> Vec<Figure> {
