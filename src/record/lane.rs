@@ -39,3 +39,35 @@ impl Lane {
         self.sent.iter().for_each(|line| line.set((u64::MAX, 0)));
     }
 }
+
+#[cfg(all(test, feature = "read"))]
+mod tests {
+    use crate::events::AllocationSample;
+    use crate::read::Reader;
+    use crate::record::Settings;
+    use crate::schema::Pool;
+    use crate::write::{Class, NEXT_KEY};
+    use std::sync::atomic::Ordering::Relaxed;
+
+    #[test]
+    fn keys_go_on_past_32_and_56_bits() {
+        let directory = tempfile::tempdir().unwrap();
+        let recorder = Settings::new().dump_to(directory.path().join("x.jfr")).start().unwrap();
+        let mut names = Vec::new();
+        for edge in [1 << 32, 1 << 56] {
+            NEXT_KEY[Pool::Class as usize].fetch_max(edge - 2, Relaxed);
+            for name in (0..4).map(|nth| format!("{edge}-{nth}")) {
+                recorder.emit(&AllocationSample {
+                    object_class: &Class::new(&name),
+                    weight: 1,
+                    stack: None,
+                });
+                names.push(name);
+            }
+        }
+        let dump = std::fs::read(recorder.dump("").wait().unwrap()).unwrap();
+        let chunk = Reader::from_bytes(dump).next().unwrap().unwrap();
+        let read = chunk.events().filter_map(|event| event.get("objectClass").as_class()?.name());
+        assert_eq!(read.collect::<Vec<_>>(), names);
+    }
+}

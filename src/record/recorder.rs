@@ -71,6 +71,7 @@ impl Recorder {
         if settings.triggers.contains(&Trigger::Panic) {
             process::watch_panics();
         }
+        shared.notice_pauses_switched_off(&[]);
         process::add(shared.clone());
         let thread = std::thread::Builder::new()
             .name("vmrec".to_owned())
@@ -173,7 +174,9 @@ impl Handle {
 
     fn change_rules(&self, change: impl FnOnce(&mut super::settings::Rules)) -> Result<(), Error> {
         if self.is_recording() {
+            let were_off = self.0.types.pauses_switched_off();
             self.0.types.change_rules(change)?;
+            self.0.notice_pauses_switched_off(&were_off);
             process::set_gates();
         }
         Ok(())

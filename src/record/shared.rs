@@ -195,6 +195,15 @@ impl Shared {
         self.control.lock().notices.push(("info", message));
     }
 
+    /// Results about pauses would look better than they are, so the recording says what it leaves out.
+    pub fn notice_pauses_switched_off(&self, already_said: &[String]) {
+        let mut off = self.types.pauses_switched_off();
+        off.retain(|name| !already_said.contains(name));
+        if !off.is_empty() {
+            self.notice(format!("the settings switched off these pauses: {}", off.join(", ")));
+        }
+    }
+
     pub fn wake(&self) {
         self.flusher.get().inspect(|flusher| flusher.unpark());
     }

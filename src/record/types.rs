@@ -216,6 +216,16 @@ impl Types {
         Ok(())
     }
 
+    /// The types of pause that are on by default and that the settings have switched off.
+    pub fn pauses_switched_off(&self) -> Vec<String> {
+        let state = self.state.lock();
+        let types = state.iter().flat_map(|state| state.by_id.iter().flatten());
+        let off = types.filter(|it| {
+            it.def.role == Some(Role::Pause) && it.def.enabled && !it.switch().is_on()
+        });
+        off.map(|declared| declared.def.name.clone()).collect()
+    }
+
     /// The types, if they differ from the version given.
     pub fn changed_since(&self, version: u64) -> Option<Snapshot> {
         let state = self.state.lock();

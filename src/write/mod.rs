@@ -18,5 +18,7 @@ pub use encode::{Fields, Latin1, Utf16, rows};
 pub(crate) use event::Record;
 pub use event::{Event, EventType, Naming, Struct, Text};
 pub(crate) use pool::Entry;
+#[cfg(all(test, feature = "record", feature = "read"))]
+pub(crate) use pool::NEXT_KEY;
 pub use pool::{Class, Method, Stack, StackFrame, Symbol, Thread, Tier};
 pub use sink::{FileSink, Flush, Sink, StreamSink};

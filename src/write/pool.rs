@@ -9,6 +9,9 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
+/// Keys have 61 bits, which last for centuries at any rate.
+pub(crate) static NEXT_KEY: [AtomicU64; Pool::COUNT] = [const { AtomicU64::new(1) }; Pool::COUNT];
+
 /// One entry of a constant pool.
 #[derive(Clone)]
 pub struct Entry {
@@ -32,7 +35,6 @@ impl Entry {
         parts: Vec<Entry>,
         value: impl FnOnce(u64) -> T,
     ) -> Self {
-        static NEXT_KEY: [AtomicU64; Pool::COUNT] = [const { AtomicU64::new(1) }; Pool::COUNT];
         let key = NEXT_KEY[pool as usize].fetch_add(1, Relaxed);
         let body = Body {
             pool,

@@ -158,3 +158,32 @@ fn the_shorthand_reaches_the_global_recorder_while_it_runs() {
     writer.emit(&Notice::default());
     assert_eq!(texts(&place.run(), "jdk.Shutdown", "reason"), ["during"]);
 }
+
+#[test]
+fn times_and_names_hold_when_chunks_end_inside_a_span() {
+    let (place, clock) = (Place::new(), FakeClock::default());
+    clock.advance_us(123_456_789);
+    let recorder = clock.drives(place.file()).chunk_size(1).start().unwrap();
+    let stack = Stack::new([StackFrame::new(&Method::new(&Class::new("game.lua"), "update"), 1)]);
+    let (writer, pause) = (recorder.writer(), GcPause { gc_id: 1, name: "", stack: Some(&stack) });
+    let outer = writer.span(pause);
+    for _ in 0..3 {
+        clock.advance_us(1_000_000);
+        writer.emit(&pause);
+        recorder.flush().unwrap();
+    }
+    drop(outer);
+    recorder.finish().unwrap();
+    let origin = vmrec::input::open(place.run()).unwrap().start_ns().unwrap();
+    let mut chunks = Vec::new();
+    let seconds = each(&place.run(), "jdk.GCPhasePause", |pause| {
+        assert_eq!(
+            pause.stack().unwrap().frames().next().unwrap().method().unwrap().name().unwrap(),
+            "update"
+        );
+        chunks.push(pause.chunk().offset());
+        [pause.start_ns(), pause.end_ns()].map(|time| (time - origin) as f64 / 1e9)
+    });
+    assert_eq!(seconds, [[1.0, 1.0], [2.0, 2.0], [3.0, 3.0], [0.0, 3.0]]);
+    assert!(chunks.is_sorted_by(|a, b| a < b));
+}

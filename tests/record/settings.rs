@@ -70,3 +70,14 @@ fn the_users_settings_win_over_an_adapters() {
     let chunk = vmrec::input::open(place.run()).unwrap().next().unwrap().unwrap();
     assert_eq!(chunk.metadata().labels().collect::<Vec<_>>(), [("build", "1.4")]);
 }
+
+#[test]
+fn a_recording_says_which_pauses_it_leaves_out() {
+    let place = Place::new();
+    let recorder = place.file().apply("gc#enabled=off").unwrap().start().unwrap();
+    recorder.set("compile", EventSettings::new().enabled(false)).unwrap();
+    recorder.finish().unwrap();
+    let expected = ["jdk.GCPhasePause", "jdk.Compilation"]
+        .map(|name| format!("the settings switched off these pauses: {name}"));
+    assert_eq!(texts(&place.run(), "vmrec.Notice", "message"), expected);
+}
