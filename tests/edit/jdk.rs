@@ -37,7 +37,10 @@ fn contents(file: &Path) -> (Vec<Range<i64>>, Vec<u32>) {
     let text = stdout(vmrec().args(["print", "--jsonl", "--stack-depth", "3"]).arg(file));
     // Where a file joins two producers, the type ids in settings change. The merge test has those.
     let lines = text.lines().filter(|line| !line.starts_with(r#"{"type":"jdk.ActiveSetting""#));
-    (times.collect(), lines.map(digest).collect())
+    // Events that end a tick apart may now end in one nanosecond, and so be printed in another order.
+    let mut digests: Vec<_> = lines.map(digest).collect();
+    digests.sort_unstable();
+    (times.collect(), digests)
 }
 
 /// The type, name, thread and stack of each printed event, with its start and two of its spans.
