@@ -38,7 +38,9 @@ impl Caveats {
         }
         let mut seen = foldhash::HashSet::default();
         let notices = timeline.runs.iter().flat_map(|run| &run.notices);
-        caveats.notices = notices.filter(|&notice| seen.insert(notice)).cloned().collect();
+        let matters =
+            |it: &Notice| it.code != NoticeCode::PausesUnknown || roles.contains(&Role::Pause);
+        caveats.notices = notices.filter(|&it| matters(it) && seen.insert(it)).cloned().collect();
         caveats.complete = caveats.gaps.is_empty() && !caveats.is_damaged();
         caveats
     }

@@ -55,6 +55,11 @@ impl<T> Default for Lane<'_, T> {
 }
 
 impl<'a, T: AsRef<Span>> Lane<'a, T> {
+    fn rewind(&mut self) {
+        self.next = 0;
+        self.open.clear();
+    }
+
     #[inline]
     fn overlapping(&mut self, range: &Range<i64>) -> impl Iterator<Item = &'a T> {
         let is_open = |item: &&T| item.as_ref().end > range.start;
@@ -139,6 +144,17 @@ impl<'a> Splitter<'a> {
             splitter.own.entry(call.span.thread).or_default().1.spans.push(call);
         }
         splitter
+    }
+
+    /// Makes it as good as new, for ranges that start from the beginning again.
+    pub fn rewind(&mut self) {
+        self.shared.rewind();
+        self.phases.rewind();
+        for (pauses, calls) in self.own.values_mut() {
+            pauses.rewind();
+            calls.rewind();
+        }
+        self.revisits = Revisits::default();
     }
 
     /// The threads that have spans of their own.

@@ -1,6 +1,7 @@
 //! The tuned steps over bytes that all decoding is made of. Each returns `None` past the end.
 
 use crate::wire::varint;
+use std::hint::cold_path;
 use std::ops::Range;
 
 const LOW_BITS: u64 = 0x0101_0101_0101_0101;
@@ -20,6 +21,7 @@ pub(super) fn number(bytes: &mut &[u8]) -> Option<u64> {
                 (gather(word & (stops ^ (stops - 1))), bytes.get(len as usize..)?)
             }
             _ => {
+                cold_path();
                 let (value, len) = number_by_bytes(bytes);
                 (value, bytes.get(len..)?)
             }
@@ -64,8 +66,20 @@ pub(super) fn skip_numbers(bytes: &mut &[u8], mut count: usize) -> Option<()> {
         let skipped;
         (skipped, count) = skip_blocks(bytes, count);
         *bytes = bytes.get(skipped..)?;
+    } else if let Some(len) = len_in_word(bytes, count) {
+        return bytes.split_off(..len).map(drop);
     }
     (0..count).try_for_each(|_| number(bytes).map(drop))
+}
+
+/// The length of `count` varints, from 1 to 8, if they lie in the first word. Their own lengths
+/// are hard to predict, and this has no branch on them.
+#[inline(always)]
+fn len_in_word(bytes: &[u8], count: usize) -> Option<usize> {
+    let stops = !u64::from_le_bytes(*bytes.first_chunk()?) & HIGH_BITS;
+    let totals = (stops >> 7).wrapping_mul(LOW_BITS);
+    let reached = ((totals | HIGH_BITS) - count as u64 * LOW_BITS) & HIGH_BITS;
+    (count > 0 && reached != 0).then(|| reached.trailing_zeros() as usize / 8 + 1)
 }
 
 /// Passes over varints 64 bytes at a time, by counting the bytes that end one. Stack traces are

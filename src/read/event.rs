@@ -1,7 +1,7 @@
 //! Events, and the walk that finds them in a chunk.
 
 use super::chunk::Fault;
-use super::{Chunk, Error, ErrorKind, Object, Stack, Thread, cursor};
+use super::{Chunk, Error, ErrorKind, Object, Scan, Stack, Thread, cursor};
 use crate::wire::CHECKPOINT_RECORD;
 use std::ops::{Deref, Range};
 use std::{fmt, slice};
@@ -24,24 +24,18 @@ impl<'a> Event<'a> {
     /// A file may hold a negative duration, and then the end is before the start.
     #[inline]
     pub fn time(&self) -> Range<i64> {
-        let Range { start, end } = self.ticks();
-        self.fields.chunk.unix_ns(start)..self.fields.chunk.unix_ns(end)
+        self.scan().time()
     }
 
     #[inline]
     pub(crate) fn ticks(&self) -> Range<i64> {
-        let Object { chunk, layout, mut bytes, .. } = self.fields;
-        let number_at = |position| cursor::number(&mut self.fields.seek(position)?.1);
-        let (start, duration) = match (layout.start, layout.duration) {
-            (0, Some(1)) => (cursor::number(&mut bytes), cursor::number(&mut bytes)),
-            (0, None) => (cursor::number(&mut bytes), Some(0)),
-            (start, duration) => (number_at(start), duration.map_or(Some(0), number_at)),
-        };
-        let (Some(start), Some(duration)) = (start, duration) else {
-            chunk.undecodable(self.record);
-            return chunk.header().start_ticks..chunk.header().start_ticks;
-        };
-        start as i64..start.wrapping_add(duration) as i64
+        self.scan().ticks()
+    }
+
+    /// A way to read several of its fields that is faster than asking for each.
+    #[inline(always)]
+    pub fn scan(&self) -> Scan<'a> {
+        Scan::new(self.fields)
     }
 
     /// When it starts, in nanoseconds since the Unix epoch. That may be before its chunk does.
@@ -71,7 +65,7 @@ impl<'a> Event<'a> {
     /// The key of [`Self::thread`], without a look at the pool.
     #[inline]
     pub fn thread_key(&self) -> Option<u64> {
-        self.fields.key_in(self.fields.layout.thread)
+        self.scan().thread_key()
     }
 
     /// Its stack trace.
@@ -82,7 +76,7 @@ impl<'a> Event<'a> {
     /// The key of [`Self::stack`], without a look at the pool.
     #[inline]
     pub fn stack_key(&self) -> Option<u64> {
-        self.fields.key_in(self.fields.layout.stack)
+        self.scan().stack_key()
     }
 
     /// An error about this event, with its file and offset.

@@ -41,7 +41,8 @@ pub(super) enum Op {
 }
 
 impl Op {
-    fn is_varint(self) -> bool {
+    #[inline(always)]
+    pub fn is_varint(self) -> bool {
         use Op::*;
         matches!(self, Char | Short | UnsignedShort | Int | UnsignedInt | Long | UnsignedLong)
             || matches!(self, TickSpan | TickStamp | Span | Stamp | Key)
@@ -83,6 +84,7 @@ impl Slot {
 pub(super) struct Layout {
     /// Its place in [`Metadata::types`].
     pub index: u32,
+    pub id: u64,
     /// A value of the type, as a pool holds it.
     pub own: Slot,
     pub slots: Box<[Slot]>,
@@ -155,29 +157,44 @@ impl Types {
     }
 
     /// Passes over one value.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn skip(&self, slot: Slot, bytes: &mut &[u8]) -> Option<()> {
         match slot.op {
             Op::Bool | Op::Byte | Op::UnsignedByte => cursor::fixed::<1>(bytes).map(drop),
             Op::Float => cursor::fixed::<4>(bytes).map(drop),
             Op::Double => cursor::fixed::<8>(bytes).map(drop),
             Op::String => text::take(bytes).map(drop),
-            Op::Struct => self.skip_many(slot, 1, bytes),
-            Op::Array => self.skip_many(slot.with(slot.element), cursor::count(bytes)?, bytes),
+            Op::Struct | Op::Array => self.after(slot, bytes).map(|rest| *bytes = rest),
             Op::Invalid => None,
             _ => cursor::number(bytes).map(drop),
         }
     }
 
-    fn skip_many(&self, slot: Slot, count: usize, bytes: &mut &[u8]) -> Option<()> {
+    /// What follows the struct or array that `bytes` start with.
+    #[inline(never)]
+    pub fn after<'a>(&self, slot: Slot, mut bytes: &'a [u8]) -> Option<&'a [u8]> {
+        let (slot, count) = match slot.op {
+            Op::Array => (slot.with(slot.element), cursor::count(&mut bytes)?),
+            _ => (slot, 1),
+        };
         if slot.op != Op::Struct {
-            return (0..count).try_for_each(|_| self.skip(slot, bytes));
+            return (0..count).try_fold(bytes, |bytes, _| self.after_fields(&[slot], bytes));
         }
         let layout = &self.layouts[slot.target as usize];
         if layout.varints > 0 {
-            return cursor::skip_numbers(bytes, count.checked_mul(layout.varints)?);
+            cursor::skip_numbers(&mut bytes, count.checked_mul(layout.varints)?)?;
+            return Some(bytes);
         }
-        (0..count).try_for_each(|_| layout.slots.iter().try_for_each(|&s| self.skip(s, bytes)))
+        (0..count).try_fold(bytes, |bytes, _| self.after_fields(&layout.slots, bytes))
+    }
+
+    /// What follows these fields.
+    #[inline(never)]
+    pub fn after_fields<'a>(&self, slots: &[Slot], mut bytes: &'a [u8]) -> Option<&'a [u8]> {
+        for &slot in slots {
+            self.skip(slot, &mut bytes)?;
+        }
+        Some(bytes)
     }
 }
 
@@ -226,6 +243,7 @@ fn layout(ty: &Type, index: u32, ops: &[Op], ids: &HashMap<u64, u32>) -> Layout 
     let position = |name| fields.iter().position(|field| field.name == name);
     Layout {
         index,
+        id: ty.id,
         own: Slot::plain(ops[index as usize], index),
         varints: if slots.iter().all(|slot| slot.op.is_varint()) { slots.len() } else { 0 },
         is_event: ty.is_event(),

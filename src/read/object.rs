@@ -1,7 +1,7 @@
 //! Structs and arrays: views that decode a field or an element when it is asked for.
 
 use super::layout::{Layout, Op, Slot};
-use super::{Chunk, Reference, Value, cursor};
+use super::{Chunk, Reference, Scan, Value, cursor};
 use crate::schema::metadata::{Field, Type};
 use std::fmt;
 
@@ -91,7 +91,7 @@ impl<'a> Object<'a> {
     /// The key in a pooled field, without a look at the pool.
     #[inline]
     pub fn key_at(&self, handle: impl Into<Option<FieldHandle>>) -> Option<u64> {
-        self.key_in(self.position(handle.into()))
+        Scan::new(*self).key_in(self.position(handle.into()))
     }
 
     /// Every field with its value, in one pass.
@@ -121,37 +121,13 @@ impl<'a> Object<'a> {
         self.chunk.references(self.layout.own, self.bytes, visit)
     }
 
-    #[inline]
-    fn position(&self, handle: Option<FieldHandle>) -> Option<usize> {
-        handle.filter(|handle| handle.type_id == self.ty().id).map(|handle| handle.position)
+    #[inline(always)]
+    pub(super) fn position(&self, handle: Option<FieldHandle>) -> Option<usize> {
+        handle.filter(|handle| handle.type_id == self.layout.id).map(|handle| handle.position)
     }
 
     pub(super) fn value_at(&self, position: Option<usize>) -> Value<'a> {
-        let Some((slot, mut bytes)) = position.and_then(|at| self.seek(at)) else {
-            return Value::Null;
-        };
-        self.chunk.take_or_report(slot, &mut bytes)
-    }
-
-    #[inline]
-    pub(super) fn key_in(&self, position: Option<usize>) -> Option<u64> {
-        let (_, mut bytes) = self.seek(position?).filter(|(slot, _)| slot.op == Op::Key)?;
-        let key = cursor::number(&mut bytes);
-        if key.is_none() {
-            self.chunk.undecodable(self.bytes);
-        }
-        key
-    }
-
-    #[inline]
-    pub(super) fn seek(&self, position: usize) -> Option<(&'a Slot, &'a [u8])> {
-        let (slot, before) = self.layout.slots.get(..=position)?.split_last()?;
-        let mut bytes = self.bytes;
-        if before.iter().any(|&slot| self.chunk.types.skip(slot, &mut bytes).is_none()) {
-            self.chunk.undecodable(self.bytes);
-            return None;
-        }
-        Some((slot, bytes))
+        Scan::new(*self).value_in(position)
     }
 }
 
@@ -199,7 +175,7 @@ impl ExactSizeIterator for Fields<'_> {}
 pub struct Array<'a> {
     pub(super) chunk: &'a Chunk,
     pub(super) element: Slot,
-    bytes: &'a [u8],
+    pub(super) bytes: &'a [u8],
     len: usize,
 }
 
@@ -218,13 +194,19 @@ impl<'a> Array<'a> {
         self.len == 0
     }
 
+    /// The layout of its elements, if they are structs of varints. Stack frames are, and they are
+    /// most of what arrays hold.
+    #[inline]
+    pub(super) fn flat_layout(&self) -> Option<&'a Layout> {
+        let layout = self.chunk.types.layouts.get(self.element.target as usize);
+        layout.filter(|it| self.element.op == Op::Struct && it.varints > 0 && !it.simple)
+    }
+
     /// The elements, in order.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Value<'a>> + use<'a> {
         let Self { chunk, element, mut bytes, len } = *self;
-        let layout = chunk.types.layouts.get(element.target as usize);
-        // Stack frames are most of what arrays hold, and they are all varints.
-        let flat = layout.filter(|it| element.op == Op::Struct && it.varints > 0 && !it.simple);
+        let flat = self.flat_layout();
         (0..len).map(move |_| match flat {
             Some(layout) => {
                 let object = Object::new(chunk, layout, bytes, None);

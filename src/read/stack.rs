@@ -1,6 +1,7 @@
 //! JFR's built-in structs, read by field name because producers differ in order and extent.
 
-use super::{FieldHandle, Object};
+use super::layout::Op;
+use super::{Array, FieldHandle, Object, cursor};
 use std::borrow::Cow;
 use std::ops::Deref;
 
@@ -71,6 +72,34 @@ impl<'a> Stack<'a> {
         let values = frames.into_iter().flat_map(|frames| frames.iter());
         values.filter_map(move |value| Some(Frame { fields: value.as_object()?, method }))
     }
+
+    /// Calls `visit` with the [`Frame::method_key`] and [`Frame::line`] of each frame, innermost
+    /// first. For the tens of millions of frames in a profile, this is the fast way.
+    #[inline]
+    pub fn each_method_and_line(&self, mut visit: impl FnMut(Option<u64>, Option<u32>)) {
+        let frames = self.get("frames").as_array();
+        let Some((frames, others)) = frames.and_then(|it| Some((it, after_method_and_line(it)?)))
+        else {
+            return self.frames().for_each(|frame| visit(frame.method_key(), frame.line()));
+        };
+        let mut bytes = frames.bytes;
+        let decoded = (0..frames.len()).try_for_each(|_| {
+            let (method, line) = (cursor::number(&mut bytes)?, cursor::number(&mut bytes)? as i32);
+            visit(Some(method), line.try_into().ok());
+            cursor::skip_numbers(&mut bytes, others)
+        });
+        if decoded.is_none() {
+            self.chunk.undecodable(frames.bytes);
+        }
+    }
+}
+
+/// The number of other fields, if frames have the usual shape: a method, a line, and more varints.
+fn after_method_and_line(frames: Array) -> Option<usize> {
+    let layout = frames.flat_layout()?;
+    let names = frames.chunk.metadata().types[layout.index as usize].fields.iter();
+    let fields = names.zip(&layout.slots).map(|(field, slot)| (field.name.as_str(), slot.op));
+    fields.take(2).eq([("method", Op::Key), ("lineNumber", Op::Int)]).then(|| layout.varints - 2)
 }
 
 /// One frame of a [`Stack`].

@@ -1,9 +1,9 @@
 //! Strings in each of JFR's encodings, left as they are until someone wants the characters.
 
 use super::cursor;
-use crate::wire::string_tag;
+use crate::wire::{string_tag, varint};
 use std::borrow::Cow;
-use std::{fmt, str};
+use std::fmt;
 
 /// A string in a chunk.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Option<Stored<'a>> {
         _ => return None,
     };
     // ASCII has the same bytes in all three encodings.
-    if tag == string_tag::UTF8 || is_ascii(&bytes[..len]) {
+    if tag == string_tag::UTF8 || starts_with_ascii(bytes, len) {
         tag = string_tag::UTF8;
     } else if tag == string_tag::UTF16 {
         len = units_len(bytes, len)?;
@@ -38,15 +38,25 @@ pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Option<Stored<'a>> {
     Some(Stored::Inline(Text { bytes: bytes.split_off(..len)?, tag }))
 }
 
-/// Most strings are short, and two overlapping words cover them with no loop.
+/// Most strings are short, and two overlapping words cover them with no branch on their length.
+#[inline(always)]
+fn starts_with_ascii(bytes: &[u8], len: usize) -> bool {
+    match (bytes.first_chunk(), bytes[len.saturating_sub(8)..].first_chunk()) {
+        (Some(first), Some(last)) if len <= 16 => {
+            let beyond = u64::MAX.unbounded_shl(8 * len as u32);
+            let bits = u64::from_le_bytes(*first) | u64::from_le_bytes(*last);
+            bits & !beyond & cursor::HIGH_BITS == 0
+        }
+        _ => is_ascii(&bytes[..len]),
+    }
+}
+
 #[inline(always)]
 fn is_ascii(bytes: &[u8]) -> bool {
-    match (bytes.first_chunk(), bytes.last_chunk()) {
-        (Some(first), Some(last)) if bytes.len() <= 16 => {
-            (u64::from_ne_bytes(*first) | u64::from_ne_bytes(*last)) & cursor::HIGH_BITS == 0
-        }
-        _ => bytes.is_ascii(),
-    }
+    let Some(last) = bytes.last_chunk::<16>() else { return bytes.is_ascii() };
+    let blocks = bytes.as_chunks().0.iter().chain([last]);
+    let bits = blocks.fold(0, |bits, block| bits | u128::from_ne_bytes(*block));
+    (bits as u64 | (bits >> 64) as u64) & cursor::HIGH_BITS == 0
 }
 
 #[inline(never)]
@@ -71,7 +81,7 @@ impl<'a> Text<'a> {
     }
 
     /// The same as [`Self::to_str`] with no allocation: what must be converted goes into `scratch`.
-    #[inline]
+    #[inline(always)]
     pub fn to_str_in<'s>(self, scratch: &'s mut String) -> &'s str
     where
         'a: 's,
@@ -91,11 +101,13 @@ impl<'a> Text<'a> {
         }
     }
 
-    #[inline]
+    /// The standard check branches on each short string's address, and is mostly mispredicted.
+    #[inline(always)]
     fn borrow(self) -> Option<&'a str> {
-        if self.tag == string_tag::UTF8 { str::from_utf8(self.bytes).ok() } else { None }
+        if self.tag == string_tag::UTF8 { smoothutf8::from_utf8(self.bytes) } else { None }
     }
 
+    #[inline(never)]
     fn convert(self, text: &mut String) {
         text.clear();
         match self.tag {
@@ -104,13 +116,14 @@ impl<'a> Text<'a> {
                     text.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
                 }
             }
+            string_tag::LATIN1 => text.extend(self.bytes.iter().copied().map(char::from)),
             _ => *text = String::from_utf16_lossy(&self.to_utf16()),
         }
     }
 
     fn units(self) -> impl Iterator<Item = u16> {
         let mut rest = self.bytes;
-        std::iter::from_fn(move || cursor::number(&mut rest).map(|unit| unit as u16))
+        std::iter::from_fn(move || varint::take(&mut rest).map(|unit| unit as u16))
     }
 }
 
@@ -166,6 +179,17 @@ mod tests {
         assert_eq!(text(b"\x04\x03a\xbd\xb0\x03\x80\xbc\x03").to_str(), "a😀");
         // These two bytes are also valid UTF-8, for another character.
         assert_eq!(text(b"\x05\x02\xc3\xa9").to_str(), "Ã©");
+    }
+
+    #[test]
+    fn finds_a_high_bit_only_inside_the_string() {
+        for (total, len) in (0..50).flat_map(|total| (0..=total).map(move |len| (total, len))) {
+            for high in 0..total {
+                let mut bytes = vec![b'a'; total];
+                bytes[high] = 0x80;
+                assert_eq!(starts_with_ascii(&bytes, len), high >= len, "{bytes:x?}, {len}");
+            }
+        }
     }
 
     #[test]

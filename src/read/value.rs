@@ -5,6 +5,7 @@ use super::text::{self, Stored};
 use super::{Array, Chunk, Class, Method, Object, Stack, Text, Thread, cursor};
 use crate::limits::read::MAX_NESTING;
 use std::borrow::Cow;
+use std::hint::cold_path;
 use std::mem;
 use std::time::Duration;
 
@@ -159,6 +160,7 @@ impl Chunk {
         match self.take(slot, bytes) {
             Some(value) => value,
             None => {
+                cold_path();
                 *bytes = &bytes[..0];
                 self.undecodable(bytes);
                 Value::Null
@@ -181,7 +183,7 @@ impl Chunk {
                     _ => (slot.with(slot.value), entry, Some(key)),
                 }
             }
-            Op::Struct => (*slot, mem::replace(bytes, self.after(*slot, bytes)?), None),
+            Op::Struct => (*slot, mem::replace(bytes, self.types.after(*slot, bytes)?), None),
             _ => return self.take_in_place(slot, bytes, None),
         };
         Some(self.value_of((slot, start, key)))
@@ -234,7 +236,7 @@ impl Chunk {
             Op::Array => {
                 let mut elements = *bytes;
                 if !slot.last {
-                    *bytes = self.after(*slot, bytes)?;
+                    *bytes = self.types.after(*slot, bytes)?;
                 }
                 let len = cursor::count(&mut elements)?;
                 Value::Array(Array::new(self, slot.with(slot.element), elements, len))
@@ -243,6 +245,7 @@ impl Chunk {
         })
     }
 
+    #[inline]
     fn nanoseconds(&self, slot: &Slot, raw: u64) -> i64 {
         let count = (raw as i64) << slot.narrow >> slot.narrow;
         match slot.scale {
@@ -250,12 +253,6 @@ impl Chunk {
             0 => self.unix_ns(count),
             scale => count.saturating_mul(scale.into()),
         }
-    }
-
-    /// What follows the value that `bytes` start with.
-    #[inline(never)]
-    fn after<'a>(&self, slot: Slot, mut bytes: &'a [u8]) -> Option<&'a [u8]> {
-        self.types.skip(slot, &mut bytes).map(|()| bytes)
     }
 
     #[inline(always)]

@@ -32,6 +32,7 @@ pub use symbols::{Call, FunctionId, KindId, Label, LabelId, StackId, Symbols, Th
 
 use crate::read::{Chunk, Error, Reader};
 use std::path::Path;
+use std::sync::Mutex;
 
 /// What the runs in some input did.
 #[derive(Clone, Debug, Default)]
@@ -66,14 +67,20 @@ impl Timeline {
         mut consume: impl FnMut(T),
     ) -> Result<Self, Error> {
         let mut joined = load::Joined::default();
+        let spares = Mutex::new(Vec::new());
+        let spare = || spares.lock().ok().and_then(|mut all| all.pop()).unwrap_or_default();
         reader.map_chunks(
-            |chunk| (load::Part::of(&chunk, load), map(&chunk)),
+            |chunk| (load::Part::reusing(spare(), &chunk, load), map(&chunk)),
             |(part, seen)| {
-                joined.add(part);
+                let spare = joined.drain(part);
+                if let Ok(mut spares) = spares.lock() {
+                    spares.push(spare);
+                }
                 consume(seen);
                 Ok::<(), Error>(())
             },
         )?;
+        drop(spares);
         joined.finish(&reader.report(), load)
     }
 }

@@ -79,3 +79,16 @@ fn async_profilers_samples_make_trees() {
         assert!(text.contains("java.lang.Thread.run()"), "{text}");
     }
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_profilers_recording_does_not_claim_to_have_no_pauses() {
+    let file = corpus("jfr/public/jfr-parser-async-profiler.jfr.gz");
+    let said = |command| {
+        let output = vmrec().arg(command).arg(&file).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    assert!(said("pauses").contains("does not tell of its pauses"), "{}", said("pauses"));
+    assert!(said("mmu").contains("no events for pauses"), "{}", said("mmu"));
+    assert!(!said("tree").contains("pauses"));
+}

@@ -4,7 +4,7 @@ use crate::made::{Foreign, MS, ORIGIN, numbered, sealed, utf8, varints};
 use serde::Deserialize;
 use std::time::{Duration, SystemTime};
 use vmrec::events::GcPause;
-use vmrec::read::{Error, ErrorKind, FieldHandle, Reader, Value};
+use vmrec::read::{Error, ErrorKind, FieldHandle, Reader, Scan, Value};
 use vmrec::write::{At, ChunkWriter, Class, Method, Stack, StackFrame};
 
 #[test]
@@ -48,6 +48,49 @@ fn the_start_time_need_not_come_first() {
     let ty = "!E: int n, long startTime @Timestamp=TICKS, long duration @Timespan=TICKS";
     let chunk = Foreign::new(2, &[ty]).event("E", 1, &[20, 3]).chunk();
     assert_eq!(chunk.events().next().unwrap().time(), ORIGIN + 20..ORIGIN + 23);
+}
+
+#[test]
+fn a_scan_gives_the_same_in_any_order() {
+    let types = [
+        "Pair: int a, String b",
+        "!E: int n, long startTime @Timestamp=TICKS, *Pair eventThread, String s, Pair p, int[] last",
+    ];
+    let body = [varints(&[300, 7]), utf8("text"), vec![4], utf8("b"), vec![2, 5, 6]].concat();
+    let chunk = Foreign::new(2, &types).event("E", 1, &body).chunk();
+    let event = chunk.events().next().unwrap();
+    let [n, s, p, last, absent] =
+        ["n", "s", "p", "last", "absent"].map(|name| FieldHandle::new(event.ty(), name));
+    let check = |scan: &mut Scan, step| match step {
+        0 => assert_eq!(scan.at(n).as_i64(), Some(1)),
+        1 => assert_eq!(scan.time(), ORIGIN + 300..ORIGIN + 300),
+        2 => assert_eq!((scan.thread_key(), scan.stack_key()), (Some(7), None)),
+        3 => assert_eq!(scan.at(s).as_str().unwrap(), "text"),
+        4 => assert_eq!(scan.bytes_at(s), utf8("text")),
+        5 => assert_eq!(scan.at(p).get("a").as_i64(), Some(4)),
+        6 => assert_eq!(scan.at(last).as_array().unwrap().len(), 2),
+        _ => assert!(scan.at(absent).is_null() && scan.bytes_at(absent).is_empty()),
+    };
+    for order in 0..8 * 8 * 8 {
+        let mut scan = event.scan();
+        [order / 64, order / 8 % 8, order % 8].into_iter().for_each(|step| check(&mut scan, step));
+    }
+}
+
+#[test]
+fn methods_and_lines_are_found_in_frames_of_any_shape() {
+    let usual = ("*Method method, int lineNumber, int other", [900, 12, 1, 5, u64::MAX, 2]);
+    let unusual = ("int other, int lineNumber, *Method method", [1, 12, 900, 2, u64::MAX, 5]);
+    for (fields, numbers) in [usual, unusual] {
+        let frame = format!("Frame: {fields}");
+        let types = ["Method: int n", &frame, "Trace: Frame[] frames", "!E: Trace stackTrace"];
+        let body = [vec![2], varints(&numbers)].concat();
+        let chunk = Foreign::new(2, &types).event("E", 0, &body).chunk();
+        let mut seen = Vec::new();
+        let stack = chunk.events().next().unwrap().stack().unwrap();
+        stack.each_method_and_line(|method, line| seen.push((method, line)));
+        assert_eq!(seen, [(Some(900), Some(12)), (Some(5), None)]);
+    }
 }
 
 #[test]

@@ -24,6 +24,12 @@ impl<'a> Accountant<'a> {
         Self { run, splitter: Splitter::of_threads(symbols, run, true), samples }
     }
 
+    /// Gets ready for another series of frames.
+    pub fn rewind(&mut self) {
+        self.splitter.rewind();
+        self.samples.values_mut().for_each(|(_, first)| *first = 0);
+    }
+
     /// Where a frame's time went.
     pub fn ledger(&mut self, frame: &Frame) -> Result<Ledger, Error> {
         let mut ledger = Ledger::default();

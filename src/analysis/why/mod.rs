@@ -160,11 +160,9 @@ fn late_frames(
     let cutoff = (u64::MAX / run.frames.len() as u64).saturating_mul(TYPICAL_FRAMES);
     let is_typical = |&(place, _): &(u64, _)| place.wrapping_mul(0x9e37_79b9_7f4a_7c15) <= cutoff;
     let typical = (0..).zip(frames(false)).filter(is_typical).map(|(_, frame)| frame);
-    let (usual, mut accountant) = rayon::join(
-        || Accountant::new(symbols, run).medians(symbols.kinds().len(), typical),
-        || Accountant::new(symbols, run),
-    );
-    let usual = usual?;
+    let mut accountant = Accountant::new(symbols, run);
+    let usual = accountant.medians(symbols.kinds().len(), typical)?;
+    accountant.rewind();
     let gaps = Gaps::new(&run.gaps, ROLES);
     let explain = |frame: &Frame| {
         let ledger = accountant.ledger(frame)?;

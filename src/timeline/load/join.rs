@@ -1,7 +1,7 @@
 //! Joins the parts of each run, and puts them on the run's own clock.
 
 use super::Load;
-use super::part::{Draft, Part, UNNUMBERED};
+use super::part::{Draft, Part, Spare, UNNUMBERED};
 use super::safepoints::{self, Mark};
 use super::stacks::{KnownStacks, StackList};
 use crate::limits::timeline::{EARLIEST, LATEST};
@@ -11,6 +11,7 @@ use crate::timeline::{Frame, Gap, HostCall, LabelId, Notice, NoticeCode, Run, Sa
 use crate::timeline::{StackId, Symbols, ThreadId, Timeline};
 use crate::wire::RecordingId;
 use foldhash::HashMap;
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// The time between samples where a recording does not say: HotSpot's default.
@@ -53,6 +54,11 @@ impl Renaming {
 
 impl Joined {
     pub fn add(&mut self, part: Part) {
+        self.drain(part);
+    }
+
+    /// Adds a part, and gives back its lists for the next.
+    pub fn drain(&mut self, part: Part) -> Spare {
         let place = *self.places.entry(part.recording).or_insert(self.runs.len());
         if place == self.runs.len() {
             let run = Run { id: part.recording.to_string(), ..Run::default() };
@@ -67,30 +73,31 @@ impl Joined {
         *time = time.start.min(part.time.start)..time.end.max(part.time.end);
         draft.period_setting = part.draft.period_setting.or(draft.period_setting);
         draft.is_unweighted |= part.draft.is_unweighted;
+        draft.tells_pauses |= part.draft.tells_pauses;
         let marks = part.draft.safepoints.into_iter();
         draft.safepoints.extend(marks.map(|mark| Mark { span: ids.span(mark.span), ..mark }));
 
-        let (run, new) = (&mut draft.run, part.draft.run);
+        let (run, mut new) = (&mut draft.run, part.draft.run);
         let earlier_bursts = run.bursts.len() as u32;
-        run.pauses.extend(new.pauses.into_iter().map(|span| Span {
+        run.pauses.extend(new.pauses.drain(..).map(|span| Span {
             burst: if span.is_burst() { span.burst + earlier_bursts } else { 0 },
             ..ids.span(span)
         }));
-        run.bursts.extend(new.bursts);
-        run.phases.extend(new.phases.into_iter().map(|span| ids.span(span)));
-        run.concurrent.extend(new.concurrent.into_iter().map(|span| ids.span(span)));
-        run.host_calls.extend(
-            new.host_calls.into_iter().map(|it| HostCall { span: ids.span(it.span), ..it }),
-        );
+        run.bursts.append(&mut new.bursts);
+        run.phases.extend(new.phases.drain(..).map(|span| ids.span(span)));
+        run.concurrent.extend(new.concurrent.drain(..).map(|span| ids.span(span)));
+        run.host_calls
+            .extend(new.host_calls.drain(..).map(|it| HostCall { span: ids.span(it.span), ..it }));
         run.frames.extend(
-            new.frames.into_iter().map(|it| Frame { thread: ids.threads[it.thread.index()], ..it }),
+            new.frames.drain(..).map(|it| Frame { thread: ids.threads[it.thread.index()], ..it }),
         );
-        run.samples.extend(new.samples.into_iter().map(|sample| ids.sample(sample)));
-        run.allocations.extend(new.allocations.into_iter().map(|sample| ids.sample(sample)));
-        run.heap.extend(new.heap);
-        run.gaps.extend(new.gaps);
-        run.notices.extend(new.notices);
-        run.labels.extend(new.labels);
+        run.samples.extend(new.samples.drain(..).map(|sample| ids.sample(sample)));
+        run.allocations.extend(new.allocations.drain(..).map(|sample| ids.sample(sample)));
+        run.heap.append(&mut new.heap);
+        run.gaps.append(&mut new.gaps);
+        run.notices.append(&mut new.notices);
+        run.labels.extend(std::mem::take(&mut new.labels));
+        Spare(new)
     }
 
     fn rename(&mut self, run: usize, from: &Symbols, stacks: &StackList) -> Renaming {
@@ -154,13 +161,18 @@ impl Joined {
                 message: format!("there are {} more findings", report.unlisted),
             });
         }
-        let runs = self.runs.into_iter().map(|(draft, time)| finish_run(draft, time)).collect();
+        let runs = self.runs.into_par_iter().map(|(draft, time)| finish_run(draft, time)).collect();
         Ok(Timeline { runs, symbols: self.symbols, findings })
     }
 }
 
 fn finish_run(draft: Draft, chunks: Range<i64>) -> Run {
-    let Draft { mut run, mut safepoints, period_setting, is_unweighted } = draft;
+    let Draft { mut run, mut safepoints, period_setting, is_unweighted, tells_pauses } = draft;
+    if !tells_pauses {
+        let message = "the recording's producer has no events for pauses; record with the JVM's own \
+            Flight Recorder, or give its GC log";
+        run.notices.push(Notice { code: NoticeCode::PausesUnknown, message: message.into() });
+    }
     run.pauses.extend(safepoints::join(&mut safepoints));
     drop(safepoints);
 
@@ -172,11 +184,12 @@ fn finish_run(draft: Draft, chunks: Range<i64>) -> Run {
     shift(&mut run.duration);
     let calls = run.host_calls.iter_mut().map(|call| &mut call.span);
     let spans = [&mut run.pauses, &mut run.phases, &mut run.concurrent].into_iter().flatten();
-    spans
-        .chain(calls)
-        .for_each(|span| [&mut span.start, &mut span.end].into_iter().for_each(shift));
-    run.frames.iter_mut().for_each(|it| [&mut it.start, &mut it.end].into_iter().for_each(shift));
-    run.gaps.iter_mut().for_each(|it| [&mut it.start, &mut it.end].into_iter().for_each(shift));
+    let shift_both = |start: &mut i64, end: &mut i64| [start, end].into_iter().for_each(shift);
+    rayon::join(
+        || spans.chain(calls).for_each(|it| shift_both(&mut it.start, &mut it.end)),
+        || run.frames.iter_mut().for_each(|it| shift_both(&mut it.start, &mut it.end)),
+    );
+    run.gaps.iter_mut().for_each(|it| shift_both(&mut it.start, &mut it.end));
     run.samples.iter_mut().chain(&mut run.allocations).for_each(|sample| shift(&mut sample.time));
     run.heap.iter_mut().for_each(|point| shift(&mut point.time));
     run.sort();

@@ -3,8 +3,9 @@
 use super::Load;
 use super::safepoints::Edge;
 use crate::read::FieldHandle;
-use crate::schema::metadata::Type;
+use crate::schema::metadata::{Metadata, Type};
 use crate::schema::{Role, Scope};
+use crate::wire::Seal;
 
 /// How the events of one type in one chunk are read.
 pub(super) struct Meaning<'a> {
@@ -129,6 +130,15 @@ fn hotspot(ty: &Type) -> Option<Declared<'static>> {
         "ActiveSetting" => plain(Job::Setting),
         _ => None,
     }
+}
+
+/// Whether a chunk's producer can record pauses at all. A profiler's has no type for them.
+pub(super) fn can_tell_pauses(metadata: &Metadata) -> bool {
+    let load = Load::pauses();
+    let mut jobs = metadata.types.iter().filter_map(|ty| Meaning::of(ty, &load)).map(|it| it.job);
+    // vmrec declares a type only when it is used.
+    metadata.type_named(Seal::TYPE_NAME).is_some()
+        || jobs.any(|job| matches!(job, Job::Role(Role::Pause | Role::Burst) | Job::Safepoint(_)))
 }
 
 /// The name of one of the JDK's types, without the package, which was another in JDK 9.

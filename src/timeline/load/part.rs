@@ -1,17 +1,18 @@
 //! What one chunk adds to a run.
 
 use super::Load;
-use super::meaning::{Job, Meaning, is_called, jdk_name};
+use super::meaning::{Job, Meaning, can_tell_pauses, is_called, jdk_name};
 use super::resolve::Resolver;
 use super::safepoints::Mark;
 use super::stacks::StackList;
-use crate::read::{Chunk, Event};
+use crate::read::{Chunk, Event, FieldHandle, Scan};
 use crate::schema::{Role, Scope};
 use crate::text::parse_duration;
 use crate::timeline::{Frame, Gap, HeapPoint, HostCall, Notice, NoticeCode, Run, Sample, Span};
 use crate::timeline::{Steps, Symbols};
 use crate::wire::RecordingId;
 use foldhash::HashMap;
+use std::mem;
 use std::ops::Range;
 
 /// The number of a frame that has none of its own, until its place is known.
@@ -26,6 +27,8 @@ pub(super) struct Draft {
     pub period_setting: Option<i64>,
     /// Whether there are samples without a weight.
     pub is_unweighted: bool,
+    /// Whether there would be pauses if any had happened.
+    pub tells_pauses: bool,
 }
 
 /// One chunk's events, with ids of its own.
@@ -40,8 +43,17 @@ pub struct Part {
     pub other_types: Option<Vec<String>>,
 }
 
+/// The emptied lists of a part that has been joined. Fresh pages cost more than filling them does.
+#[derive(Default)]
+pub struct Spare(pub(super) Run);
+
 impl Part {
     pub fn of(chunk: &Chunk, load: &Load) -> Self {
+        Self::reusing(Spare::default(), chunk, load)
+    }
+
+    pub fn reusing(Spare(mut run): Spare, chunk: &Chunk, load: &Load) -> Self {
+        let executed = Samples { list: mem::take(&mut run.samples), ..Samples::default() };
         let types = &chunk.metadata().types;
         let meaning = |ty| Meaning::of(ty, load).filter(|_| ty.is_event());
         let meanings: Vec<_> = types.iter().map(meaning).collect();
@@ -49,8 +61,12 @@ impl Part {
             chunk,
             load,
             resolver: Resolver::new(chunk, load),
-            draft: Draft::default(),
-            samples: Default::default(),
+            draft: Draft {
+                run,
+                tells_pauses: can_tell_pauses(chunk.metadata()),
+                ..Draft::default()
+            },
+            samples: [executed, Samples::default(), Samples::default()],
             roles: None,
         };
         for event in chunk.events_of(|ty| Meaning::of(ty, load).is_some()) {
@@ -102,71 +118,53 @@ struct Reading<'a> {
 impl<'a> Reading<'a> {
     #[inline]
     fn add(&mut self, event: &Event<'a>, meaning: &Meaning) {
-        let fields = &meaning.fields;
-        let nanos = |field| event.at(field).as_duration_ns().filter(|&nanos| nanos >= 0);
+        let (fields, scan) = (&meaning.fields, &mut event.scan());
         match meaning.job {
             Job::Role(role @ (Role::Pause | Role::Burst)) => {
-                let span = self.span(event, meaning);
+                let span = self.span(event, scan, meaning);
                 let run = &mut self.draft.run;
                 if self.resolver.symbols[span.label].scope == Scope::Concurrent {
                     run.concurrent.extend(self.load.concurrent.then_some(span));
                 } else if role == Role::Burst {
-                    let paused = nanos(fields.paused).unwrap_or(i64::MAX);
-                    let count = event.at(fields.count).as_u64().unwrap_or(1);
-                    run.push_burst(
-                        span,
-                        Steps { count, paused, longest: nanos(fields.longest).unwrap_or(paused) },
-                    );
+                    let count = scan.at(fields.count).as_u64().unwrap_or(1);
+                    let paused = nanos(scan, fields.paused).unwrap_or(i64::MAX);
+                    let longest = nanos(scan, fields.longest).unwrap_or(paused);
+                    run.push_burst(span, Steps { count, paused, longest });
                 } else {
                     run.pauses.push(span);
                 }
             }
             Job::Safepoint(_) if event.at(fields.at_safepoint).as_bool() == Some(false) => {}
             Job::Safepoint(edge) => {
-                let (span, id) =
-                    (self.span(event, meaning), event.at(fields.safepoint_id).as_u64());
-                self.draft.safepoints.push(Mark { span, id: id.unwrap_or(0), edge });
+                let span = self.span(event, scan, meaning);
+                let id = event.at(fields.safepoint_id).as_u64().unwrap_or(0);
+                self.draft.safepoints.push(Mark { span, id, edge });
             }
             Job::Role(Role::Phase) => {
-                let span = self.span(event, meaning);
+                let span = self.span(event, scan, meaning);
                 self.draft.run.phases.push(span);
             }
             Job::Role(Role::Concurrent) => {
-                let span = self.span(event, meaning);
+                let span = self.span(event, scan, meaning);
                 self.draft.run.concurrent.push(span);
             }
             Job::Role(Role::HostCall) => {
-                let span = self.span(event, meaning);
-                self.draft.run.host_calls.push(HostCall { span, cpu: nanos(fields.cpu) });
+                let span = self.span(event, scan, meaning);
+                self.draft.run.host_calls.push(HostCall { span, cpu: nanos(scan, fields.cpu) });
             }
-            Job::Role(Role::Frame) => {
-                let Range { start, end } = self.time(event);
-                let own_budget = || fields.budget.map(|field| nanos(Some(field)).unwrap_or(0));
-                self.draft.run.frames.push(Frame {
-                    start,
-                    end,
-                    number: event.at(fields.number).as_u64().unwrap_or(UNNUMBERED),
-                    budget: self
-                        .load
-                        .frame_budget
-                        .or_else(own_budget)
-                        .unwrap_or(Frame::DEFAULT_BUDGET),
-                    cpu: nanos(fields.cpu),
-                    thread: self.resolver.thread(event),
-                });
-            }
+            Job::Role(Role::Frame) => self.frame(event, meaning),
             Job::Role(Role::Sample) => {
-                let weight = nanos(fields.weight);
+                let weight = nanos(scan, fields.weight);
                 self.draft.is_unweighted |= weight.is_none();
                 // Negative until it is known whether any sample of the run has a weight.
                 self.sample(0, event, weight.unwrap_or(-1));
             }
             Job::Role(Role::Allocation) | Job::Tlab => {
-                let bytes = event.at(fields.weight).as_i64().unwrap_or(0).max(0);
+                let bytes = scan.at(fields.weight).as_i64().unwrap_or(0).max(0);
                 self.sample(if meaning.job == Job::Tlab { 2 } else { 1 }, event, bytes);
             }
             Job::Role(Role::Heap) => {
-                let (time, used) = (self.time(event).start, event.get("heapUsed").as_u64());
+                let (time, used) = (self.time(scan).start, event.get("heapUsed").as_u64());
                 self.draft.run.heap.extend(used.map(|used| HeapPoint { time, used }));
             }
             Job::Role(Role::Loss) => self.loss(event),
@@ -175,38 +173,50 @@ impl<'a> Reading<'a> {
         }
     }
 
-    #[inline]
-    fn time(&self, event: &Event) -> Range<i64> {
-        let Range { start, end } = event.time();
+    #[inline(always)]
+    fn time(&self, scan: &mut Scan) -> Range<i64> {
+        let Range { start, end } = scan.time();
         let start = if start == i64::MIN { self.chunk.start_ns() } else { start };
         start..end.clamp(start, start.saturating_add(i64::MAX))
     }
 
-    #[inline]
-    fn span(&mut self, event: &Event<'a>, meaning: &Meaning) -> Span {
-        let (label, thread) = (self.resolver.label(event, meaning), self.resolver.thread(event));
-        Span { stack: self.resolver.stack(event), ..Span::new(self.time(event), label, thread) }
+    fn span(&mut self, event: &Event<'a>, scan: &mut Scan<'a>, meaning: &Meaning) -> Span {
+        let time = self.time(scan);
+        let (thread, stack) = (self.resolver.thread(event, scan), self.resolver.stack(event, scan));
+        Span { stack, ..Span::new(time, self.resolver.label(event, scan, meaning), thread) }
     }
 
-    #[inline]
+    fn frame(&mut self, event: &Event, meaning: &Meaning) {
+        let (fields, scan) = (&meaning.fields, &mut event.scan());
+        let (Range { start, end }, thread) = (self.time(scan), self.resolver.thread(event, scan));
+        let number = scan.at(fields.number).as_u64().unwrap_or(UNNUMBERED);
+        let budget = match (self.load.frame_budget, fields.budget) {
+            (Some(budget), _) => budget,
+            (None, Some(_)) => nanos(scan, fields.budget).unwrap_or(0),
+            (None, None) => Frame::DEFAULT_BUDGET,
+        };
+        let cpu = nanos(scan, fields.cpu);
+        self.draft.run.frames.push(Frame { start, end, number, budget, cpu, thread });
+    }
+
     fn sample(&mut self, list: usize, event: &Event, weight: i64) {
-        let time =
-            if self.load.sample_times { self.time(event).end } else { self.chunk.start_ns() };
+        let scan = &mut event.scan();
+        let time = if self.load.sample_times { self.time(scan).end } else { self.chunk.start_ns() };
         let Samples { list, places } = &mut self.samples[list];
         if !self.load.sample_times {
-            let keys = [event.thread_key(), event.stack_key()].map(|key| key.unwrap_or(u64::MAX));
+            let keys = [scan.thread_key(), scan.stack_key()].map(|key| key.unwrap_or(u64::MAX));
             let place = *places.entry(keys).or_insert(list.len() as u32) as usize;
             if let Some(same) = list.get_mut(place).filter(|it| (it.weight < 0) == (weight < 0)) {
                 same.weight = same.weight.saturating_add(weight);
                 return;
             }
         }
-        let (thread, stack) = (self.resolver.thread(event), self.resolver.stack(event));
+        let (thread, stack) = (self.resolver.thread(event, scan), self.resolver.stack(event, scan));
         list.push(Sample { time, weight, thread, stack });
     }
 
     fn loss(&mut self, event: &Event) {
-        let Range { start, end } = self.time(event);
+        let Range { start, end } = self.time(&mut event.scan());
         let text = |name| event.get(name).as_str().unwrap_or_default().into_owned();
         let (lost_type, reason) = (text("lostType"), text("reason"));
         let types = self.chunk.metadata().types.iter();
@@ -250,4 +260,9 @@ impl<'a> Reading<'a> {
         let message = event.get("message").as_str().unwrap_or_default().into_owned();
         self.draft.run.notices.push(Notice { code, message });
     }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn nanos(scan: &mut Scan, field: Option<FieldHandle>) -> Option<i64> {
+    scan.at(field).as_duration_ns().filter(|&nanos| nanos >= 0)
 }

@@ -2,30 +2,29 @@
 
 use super::Load;
 use super::meaning::Meaning;
-use super::stacks::{FrameLayout, StackList};
-use crate::read::{self, Chunk, Event, Value};
+use super::stacks::StackList;
+use crate::read::{self, Chunk, Event, Scan, Value};
 use crate::schema::Scope;
 use crate::schema::metadata::names;
 use crate::timeline::{Function, FunctionId, LabelId, StackId, Symbols, Thread, ThreadId};
 use foldhash::HashMap;
 use std::borrow::Cow;
 
-/// The kind, name and scope that an event has in its own fields.
-type Texts<'a> = [Option<Cow<'a, str>>; 3];
+/// An event's type, and its own fields for kind, name and scope as they are stored.
+type StoredLabel<'a> = (usize, [&'a [u8]; 3]);
 
 pub(super) struct Resolver<'a> {
     pub symbols: Symbols,
     load: &'a Load,
     /// Whether vmrec wrote the chunk, so that its methods are the functions of scripts.
     is_script: bool,
-    labels: HashMap<(usize, Texts<'a>), LabelId>,
+    labels: HashMap<StoredLabel<'a>, LabelId>,
+    /// A collector takes many steps of one phase in a row.
+    last_label: Option<(StoredLabel<'a>, LabelId)>,
     threads: HashMap<u64, ThreadId>,
     functions: HashMap<u64, FunctionId>,
     stacks: HashMap<u64, StackId>,
     pub listed: StackList,
-    layout: Option<FrameLayout>,
-    /// The method keys and lines of the stack being read.
-    keys: Vec<(u64, u32)>,
 }
 
 impl<'a> Resolver<'a> {
@@ -39,38 +38,54 @@ impl<'a> Resolver<'a> {
             functions: HashMap::default(),
             stacks: HashMap::default(),
             listed: StackList::default(),
-            layout: FrameLayout::of(chunk),
-            keys: Vec::new(),
+            last_label: None,
         }
     }
 
-    #[inline]
-    pub fn label(&mut self, event: &Event<'a>, meaning: &Meaning) -> LabelId {
+    #[inline(always)]
+    pub fn label(&mut self, event: &Event<'a>, scan: &mut Scan<'a>, meaning: &Meaning) -> LabelId {
         let fields = &meaning.fields;
-        let name = match event.at(fields.name) {
-            Value::Object(method) => self.method_name(Value::Object(method).as_method()),
+        let texts =
+            [scan.bytes_at(fields.kind), scan.bytes_at(fields.name), scan.bytes_at(fields.scope)];
+        let stored = (event.type_index(), texts);
+        if let Some((_, id)) = self.last_label.filter(|(last, _)| *last == stored) {
+            return id;
+        }
+        let id = self.labels.get(&stored).copied();
+        let id = id.unwrap_or_else(|| self.add_label(stored, event, meaning));
+        self.last_label = Some((stored, id));
+        id
+    }
+
+    #[cold]
+    fn add_label(&mut self, stored: StoredLabel<'a>, event: &Event<'a>, of: &Meaning) -> LabelId {
+        let name = match event.at(of.fields.name) {
+            value @ Value::Object(_) => self.method_name(value.as_method()),
             value => value.as_str(),
         };
-        let texts = [event.at(fields.kind).as_str(), name, event.at(fields.scope).as_str()];
-        *self.labels.entry((event.type_index(), texts)).or_insert_with_key(|(_, texts)| {
-            let [kind, name, scope] =
-                texts.each_ref().map(|it| it.as_deref().filter(|it| !it.is_empty()));
-            let scope = scope.and_then(Scope::from_name).unwrap_or(meaning.scope);
-            self.symbols.label(kind.unwrap_or(meaning.kind), name.unwrap_or(meaning.name), scope)
-        })
+        let texts = [event.at(of.fields.kind).as_str(), name, event.at(of.fields.scope).as_str()];
+        let [kind, name, scope] =
+            texts.each_ref().map(|it| it.as_deref().filter(|it| !it.is_empty()));
+        let scope = scope.and_then(Scope::from_name).unwrap_or(of.scope);
+        let id = self.symbols.label(kind.unwrap_or(of.kind), name.unwrap_or(of.name), scope);
+        self.labels.insert(stored, id);
+        id
     }
 
     fn method_name(&self, method: Option<read::Method<'a>>) -> Option<Cow<'a, str>> {
         if self.is_script { method?.name() } else { Some(self.describe(method).full_name().into()) }
     }
 
-    #[inline]
-    pub fn thread(&mut self, event: &Event) -> ThreadId {
-        let Some(key) = event.thread_key() else { return ThreadId::default() };
-        let add = || {
-            event.thread().map(|it| self.symbols.thread(describe_thread(it))).unwrap_or_default()
-        };
-        *self.threads.entry(key).or_insert_with(add)
+    #[inline(always)]
+    pub fn thread(&mut self, event: &Event, scan: &mut Scan) -> ThreadId {
+        let Some(key) = scan.thread_key() else { return ThreadId::default() };
+        self.threads.get(&key).copied().unwrap_or_else(|| self.add_thread(key, event))
+    }
+
+    #[cold]
+    fn add_thread(&mut self, key: u64, event: &Event) -> ThreadId {
+        let id = event.thread().map(|it| self.symbols.thread(describe_thread(it)));
+        *self.threads.entry(key).or_insert(id.unwrap_or_default())
     }
 
     pub fn add_every_thread(&mut self, chunk: &Chunk) {
@@ -81,30 +96,30 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    #[inline]
-    pub fn stack(&mut self, event: &Event) -> StackId {
-        let Some(key) = self.load.stacks.then(|| event.stack_key()).flatten() else {
-            return StackId::EMPTY;
-        };
-        if let Some(&known) = self.stacks.get(&key) {
-            return known;
-        }
-        let id = event.stack().map_or(StackId::EMPTY, |stack| self.add_stack(stack));
-        self.stacks.insert(key, id);
-        id
+    #[inline(always)]
+    pub fn stack(&mut self, event: &Event, scan: &mut Scan) -> StackId {
+        let key = if self.load.stacks { scan.stack_key() } else { None };
+        let Some(key) = key else { return StackId::EMPTY };
+        self.stacks.get(&key).copied().unwrap_or_else(|| self.add_stack(key, event))
     }
 
-    fn add_stack(&mut self, stack: read::Stack) -> StackId {
-        let (mut keys, mut frames) = (std::mem::take(&mut self.keys), None);
-        FrameLayout::read(self.layout, stack, &mut keys);
-        for (depth, &(key, line)) in keys.iter().enumerate() {
+    #[inline(never)]
+    fn add_stack(&mut self, key: u64, event: &Event) -> StackId {
+        let id = event.stack().map_or(StackId::EMPTY, |stack| self.list_stack(stack));
+        *self.stacks.entry(key).or_insert(id)
+    }
+
+    fn list_stack(&mut self, stack: read::Stack) -> StackId {
+        let (mut depth, mut frames) = (0, None);
+        stack.each_method_and_line(|key, line| {
+            let key = key.unwrap_or(0);
             let function = self.functions.get(&key).copied().unwrap_or_else(|| {
                 let frames = frames.get_or_insert_with(|| stack.frames().enumerate());
                 self.add_function(key, frames.find(|&(at, _)| at == depth).map(|(_, frame)| frame))
             });
-            self.listed.push_frame(function, if self.load.lines { line } else { 0 });
-        }
-        self.keys = keys;
+            self.listed.push_frame(function, line.filter(|_| self.load.lines).unwrap_or(0));
+            depth += 1;
+        });
         self.listed.end_stack()
     }
 
