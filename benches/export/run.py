@@ -47,9 +47,7 @@ def run(export: str, recording: Path) -> tuple[float, float, int, int] | None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("recordings", nargs="+", type=Path)
     parser.add_argument("--only", default="", help="the exports that start with this")
     parser.add_argument("--runs", type=int, default=3, help="the best of so many counts")

@@ -22,9 +22,7 @@ from pyspark.sql import SparkSession
 def export(vmrec: str, out: Path, part: int, files: Iterable[str]) -> Iterator[str]:
     """Exports one partition, and yields what vmrec said of files that are bad."""
     options = ["--to", "parquet", "--table", "pauses", "-o", f"{out}/part-{part}/"]
-    done = subprocess.run(
-        [vmrec, "export", *options, *files], capture_output=True, text=True, check=False
-    )
+    done = subprocess.run([vmrec, "export", *options, *files], capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1, 2):
         raise RuntimeError(f"vmrec ended with status {done.returncode}: {done.stderr}")
     yield from done.stderr.splitlines()

@@ -7,6 +7,7 @@ use std::hint::black_box;
 use std::path::Path;
 use std::thread::{sleep, spawn};
 use std::time::{Duration, Instant};
+use tracing_subscriber::layer::SubscriberExt;
 use vmrec::events::{ExecutionSample, HeapUsage};
 use vmrec::record::{self, Recorder, Settings};
 use vmrec::schema::{EventDef, FieldDef, FieldType};
@@ -93,6 +94,14 @@ fn interfaces(settings: Settings) {
             name: &name,
             stack: Some(&Stack::new((0..16).map(|line| StackFrame::new(&method, line)))),
         });
+    });
+    let layer = vmrec::vm::tracing::Layer::new(&recorder);
+    let span = |size| drop(tracing::info_span!("allocation", id = 7, size).entered());
+    tracing::subscriber::with_default(tracing_subscriber::registry().with(layer), || {
+        time("a tracing span", 200_000, span)
+    });
+    tracing::subscriber::with_default(tracing_subscriber::registry(), || {
+        time("that span with no layer", 200_000, span)
     });
     drop(recorder);
     let off = Settings::off().start().expect("start").writer();

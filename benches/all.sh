@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Prints every table of docs/performance.md. A benchmark that misses its target does not stop the rest.
+# usage: JAVA_HOME=<JDK 25> benches/all.sh FOLDER
+# The large inputs, about 2 GB, are made in FOLDER once. It needs the corpus, mawk and Chromium.
+set -u
+[ $# -eq 1 ] || { sed -n '3s/^# //p' "$0" >&2; exit 2; }
+mkdir -p "$1"
+folder=$(realpath "$1")
+cd "$(dirname "$0")/.." || exit
+corpus=${VMREC_CORPUS:-../shared/corpus}
+section() { printf '\n## %s\n' "$1"; }
+
+section Recording
+benches/peers/write.sh
+benches/peers/write.sh endurance | tail -n +2
+section 'Recording, without LTO'
+PROFILE=plain benches/peers/write.sh vmrec
+section Luau
+cargo test --quiet --release --features luau --bench luau -- --nocapture
+
+[ -f "$folder/stacks.jfr" ] || benches/make-large-recordings.sh "$folder"
+for file in events.jfr stacks.jfr; do
+    section "Reading $file"
+    benches/peers/read.sh "$folder/$file"
+done
+section Analyses
+benches/analysis/run.sh "$folder"
+section Logs
+benches/import/run.py --folder "$folder"
+section 'The report'
+cargo bench --quiet --bench report
+
+cargo build --quiet --release --features parquet
+section Exports
+benches/export/run.py "$folder/events.jfr" "$folder/stacks.jfr"
+section 'Every command'
+target/release/frames 100000 "$folder/frames-100000.jfr"
+benches/commands.py target/release/vmrec tests/fixtures/format-1/game.jfr "$corpus/jfr/hotspot/jdk25-g1.jfr" \
+    "$corpus"/openj9/real/Snap.*0003.trc "$folder"/{frames-100000.jfr,frames-1000000.jfr,stacks.jfr,unified.log,event.log}
