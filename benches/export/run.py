@@ -53,10 +53,10 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="the best of so many counts")
     args = parser.parse_args()
     missed = False
-    print(f"{'recording':16}{'export':24}{'seconds':>8}{'MB peak':>9}{'records':>11}{'MB out':>8}")
+    print(f"{'recording':20}{'export':24}{'seconds':>8}{'MB peak':>9}{'records':>11}{'MB out':>8}")
     for recording in args.recordings:
         for export in (export for export in EXPORTS if export.startswith(args.only)):
-            row = f"{recording.name:16}{export.removesuffix(STREAMS):24}"
+            row = f"{recording.name:20}{export.removesuffix(STREAMS):24}"
             rounds = [result for _ in range(args.runs) if (result := run(export, recording))]
             if not rounds:
                 missed |= EXPORTS[export]

@@ -2,7 +2,7 @@
 //!
 //! Most of a row is its origin and numbers, which are copied without a look at their characters.
 
-use super::rows::{Batch, Cell, Origin, Table, TableFile};
+use super::rows::{BATCH_BYTES, Batch, Cell, Origin, Table, TableFile};
 use crate::text::Printable;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -29,6 +29,10 @@ impl Batch for Lines {
 
     #[inline]
     fn start_row(&mut self) {
+        // A table that is not small gets all its room at once, and is not copied as it grows.
+        if (BATCH_BYTES / 64..BATCH_BYTES).contains(&self.bytes.capacity()) {
+            self.bytes.reserve_exact(BATCH_BYTES + BATCH_BYTES / 64 - self.bytes.len());
+        }
         self.bytes.extend_from_slice(&self.origin);
     }
 

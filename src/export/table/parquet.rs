@@ -17,7 +17,7 @@ use std::sync::Arc;
 const ORIGIN_LEAVES: usize = 4;
 
 /// How many strings are handed to the encoder at a time.
-const STRINGS: usize = 1024;
+const STRINGS: usize = 256;
 
 /// Rows, a column at a time.
 pub struct Columns {
@@ -166,13 +166,17 @@ fn write_column(writer: &mut ColumnWriter, Column { levels, values, text }: Colu
         }
         ColumnWriter::ByteArrayColumnWriter(writer) => {
             let (text, mut ends, mut start) = (Bytes::from(text), values.iter(), 0);
-            let mut next =
-                |&end: &i64| text.slice(std::mem::replace(&mut start, end as usize)..end as usize);
+            let mut strings = vec![ByteArray::from(Bytes::new()); STRINGS];
             for levels in levels.chunks(STRINGS) {
                 let count = levels.iter().filter(|&&level| level == 1).count();
-                let strings: Vec<ByteArray> =
-                    ends.by_ref().take(count).map(|end| next(end).into()).collect();
-                writer.write_batch(&strings, Some(levels), None)?;
+                for (string, &end) in strings[..count].iter_mut().zip(&mut ends) {
+                    let range = std::mem::replace(&mut start, end as usize)..end as usize;
+                    // Text repeats, and to compare costs less than to count references.
+                    if string.data() != &text[range.clone()] {
+                        *string = text.slice(range).into();
+                    }
+                }
+                writer.write_batch(&strings[..count], Some(levels), None)?;
             }
             Ok(0)
         }

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 /// The size at which a batch is handed on.
-const BATCH_BYTES: usize = 1 << 20;
+pub const BATCH_BYTES: usize = 1 << 20;
 
 /// A table's name and its columns, which follow those of the [`Origin`].
 #[derive(Debug, PartialEq, Eq, Hash)]
