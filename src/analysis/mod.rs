@@ -40,11 +40,9 @@ pub use fleet::{Fleet, Member, Tally};
 pub use hitches::{Filling, Hitch, Sliding};
 pub use mmu::{Mmu, MmuWindow};
 pub use parts::{Cause, Part};
-#[allow(unused_imports)]
 pub(crate) use pauses::worst_thread;
 pub use pauses::{KindPauses, Pauses, RunPauses, ThreadPauses, Totals};
 pub use tree::{During, Grouping, Node, Shape, Source, Tree, TreeOptions, Unit};
-#[allow(unused_imports)]
 pub(crate) use tree::{Weight, leaf_name, weigh};
 pub use view::{Selection, View};
 pub use why::{Missed, RankedCause, Why};

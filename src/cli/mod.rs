@@ -44,7 +44,6 @@ enum Command {
 pub enum Outcome {
     Fine = 0,
     /// A budget is broken, or part of the input is damaged.
-    #[allow(dead_code)]
     Finding = 1,
     Failed = 2,
 }

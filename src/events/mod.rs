@@ -7,7 +7,6 @@
 mod gc;
 #[cfg(feature = "read")]
 #[rustfmt::skip]
-#[allow(dead_code)]
 pub(crate) mod import;
 #[rustfmt::skip]
 mod profiling;

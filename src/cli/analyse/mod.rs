@@ -8,10 +8,7 @@ mod pauses;
 mod tree;
 mod why;
 
-#[allow(unused_imports)]
-pub use common::{
-    FrameArgs, SelectionArgs, SlidingArgs, load_timeline, print, tell_caveats, tell_fleet,
-};
+pub use common::{FrameArgs, SelectionArgs, SlidingArgs, print, tell_caveats, tell_fleet};
 
 use super::Outcome;
 

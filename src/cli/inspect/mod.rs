@@ -6,9 +6,7 @@ mod metadata;
 mod print;
 mod summary;
 
-#[allow(unused_imports)]
-pub use input::{InputArgs, TimeArgs, read_files, read_quietly, tell_damage, tell_findings};
-#[allow(unused_imports)]
+pub use input::{InputArgs, TimeArgs, read_files, read_quietly, tell_damage};
 pub use log_options::LogArgs;
 
 use super::Outcome;
