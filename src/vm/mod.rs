@@ -22,7 +22,6 @@ mod allocation;
 mod collector;
 mod cpu;
 mod guards;
-pub use crate::limits::vm as limits;
 #[cfg(feature = "luau")]
 pub mod luau;
 #[cfg(any(feature = "luau", feature = "piccolo"))]

@@ -1,6 +1,6 @@
 //! Names from Lua, which are any bytes, as names for a recording.
 
-use super::limits::MAX_NAME_BYTES;
+use crate::limits::vm::MAX_NAME_BYTES;
 use crate::write::{Class, Method};
 
 /// The first line only, since a chunk that has no name is called by its whole source.

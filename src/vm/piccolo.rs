@@ -17,9 +17,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-use super::limits::MAX_FUNCTIONS;
 use super::{Collector, FrameGuard, HostCallGuard, Probe, names};
 use crate::events::{Compilation, HostCall};
+use crate::limits::vm::MAX_FUNCTIONS;
 use crate::record::{self, Handle, StackCache};
 use crate::schema::Scope;
 use crate::write::{self, Class, Event, Method, StackFrame};
@@ -316,7 +316,7 @@ impl Hooks {
         for part in
             [&line.to_le_bytes()[..], &defined.to_le_bytes(), name, b"\0", &frame.chunk_name]
         {
-            key.extend(&part[..part.len().min(super::limits::MAX_NAME_BYTES)]);
+            key.extend(&part[..part.len().min(crate::limits::vm::MAX_NAME_BYTES)]);
         }
         let build = |_: &[u8]| {
             let name =

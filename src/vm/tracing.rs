@@ -15,9 +15,9 @@
 //! # Ok::<(), vmrec::record::Error>(())
 //! ```
 
-use super::limits::MAX_FIELD_BYTES;
 use super::{FrameGuard, HostCallGuard, PauseGuard, Probe};
 use crate::events::Notice;
+use crate::limits::vm::MAX_FIELD_BYTES;
 use crate::record::{DynamicType, Handle, Timestamp};
 use crate::schema::{EventDef, FieldDef, FieldType};
 use crate::write::Value;

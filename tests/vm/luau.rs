@@ -66,7 +66,7 @@ fn a_stack_goes_on_through_the_coroutines_that_resumed_it() {
     let calls = recording.events("HostCall");
     assert_eq!(stack(&calls[0]), ["inner:1", "resume:-1", "outer:2", "<top level>:3"]);
     assert_eq!(stack(&calls[1]), ["<top level>:4"]);
-    assert_eq!(stack(&calls[2]).len(), vmrec::vm::limits::MAX_STACK_DEPTH);
+    assert_eq!(stack(&calls[2]).len(), vmrec::limits::vm::MAX_STACK_DEPTH);
     assert_eq!(calls[2]["stackTrace"]["truncated"], true);
 }
 

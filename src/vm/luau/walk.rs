@@ -1,7 +1,7 @@
 //! Reads Luau's call stacks. It allocates nothing in the VM, so it is safe beside a GC step.
 
+use crate::limits::vm::{MAX_FUNCTIONS, MAX_STACK_DEPTH};
 use crate::record::StackCache;
-use crate::vm::limits::{MAX_FUNCTIONS, MAX_STACK_DEPTH};
 use crate::vm::names;
 use crate::write::{Class, Method, Stack, StackFrame, Tier};
 use foldhash::HashMap;
