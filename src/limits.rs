@@ -44,6 +44,9 @@ pub mod read {
     pub const MAX_DESERIALIZE_DEPTH: usize = 128;
     /// The most bytes that one event may expand to when it is printed or deserialized.
     pub const MAX_EXPANDED_BYTES: usize = 64 << 20;
+    /// The bytes that are taken of a thread's, a method's or a class's name, and of any other text
+    /// that an analysis keeps.
+    pub const MAX_NAME_BYTES: usize = 4 << 10;
     /// How many findings a report lists. Later ones are only counted.
     pub const MAX_FINDINGS: usize = 10_000;
 }

@@ -42,8 +42,8 @@ view! {
 impl<'a> Thread<'a> {
     /// Its name in the VM, or else in the operating system.
     pub fn name(&self) -> Option<Cow<'a, str>> {
-        let in_vm = self.get("javaName").as_str().filter(|name| !name.is_empty());
-        in_vm.or_else(|| self.get("osName").as_str())
+        let in_vm = self.get("javaName").as_name().filter(|name| !name.is_empty());
+        in_vm.or_else(|| self.get("osName").as_name())
     }
 
     /// Its id in the VM, if it has one.
@@ -128,14 +128,14 @@ impl<'a> Frame<'a> {
 
     /// How the method was run: `Interpreted`, `JIT compiled`, `Inlined`, `Native` and others.
     pub fn kind(&self) -> Option<Cow<'a, str>> {
-        self.fields.get("type").as_str()
+        self.fields.get("type").as_name()
     }
 }
 
 impl<'a> Method<'a> {
     /// Its name, without the class.
     pub fn name(&self) -> Option<Cow<'a, str>> {
-        self.get("name").as_str()
+        self.get("name").as_name()
     }
 
     /// The class that it belongs to.
@@ -145,7 +145,7 @@ impl<'a> Method<'a> {
 
     /// Its parameter and return types in the JVM's notation, such as `(I)V`.
     pub fn descriptor(&self) -> Option<Cow<'a, str>> {
-        self.get("descriptor").as_str()
+        self.get("descriptor").as_name()
     }
 
     /// Whether the VM generated it and keeps it out of stack traces.
@@ -157,6 +157,6 @@ impl<'a> Method<'a> {
 impl<'a> Class<'a> {
     /// Its name as stored, which in HotSpot is `java/lang/String` or `[B`.
     pub fn name(&self) -> Option<Cow<'a, str>> {
-        self.get("name").as_str()
+        self.get("name").as_name()
     }
 }

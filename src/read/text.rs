@@ -92,6 +92,12 @@ impl<'a> Text<'a> {
         })
     }
 
+    /// As much of it as a name may have. Half a character at the end reads as U+FFFD, or not at all.
+    pub(super) fn cut(self) -> Self {
+        let bytes = self.bytes.get(..crate::limits::read::MAX_NAME_BYTES).unwrap_or(self.bytes);
+        Self { bytes, ..self }
+    }
+
     /// The UTF-16 units, with any unpaired surrogates.
     pub fn to_utf16(self) -> Vec<u16> {
         match self.tag {

@@ -109,6 +109,13 @@ impl<'a> Value<'a> {
         if let Self::String(text) = self { Some(text.to_str()) } else { None }
     }
 
+    /// The string, cut to [`MAX_NAME_BYTES`](crate::limits::read::MAX_NAME_BYTES). Whatever keeps a
+    /// copy takes it from here, for any number of keys may lead to one long string.
+    #[inline]
+    pub(crate) fn as_name(self) -> Option<Cow<'a, str>> {
+        if let Self::String(text) = self { Some(text.cut().to_str()) } else { None }
+    }
+
     /// The struct.
     #[inline]
     pub fn as_object(self) -> Option<Object<'a>> {

@@ -92,7 +92,7 @@ fn logged_edges(chunk: &Chunk) -> Vec<Edge> {
     let edges = chunk.events_of(|ty| ty.name == "phoneme.Lines").flat_map(|event| {
         let lines = ["startLine", "endLine"].map(|name| event.get(name).as_u64().unwrap_or(0));
         pair(
-            event.get("name").as_str().unwrap_or_default().into(),
+            event.get("name").as_name().unwrap_or_default().into(),
             [event.start_ns(), event.end_ns()],
             lines,
         )

@@ -155,11 +155,11 @@ impl GcRun {
             let Some(meaning) = meanings[event.type_index()] else { continue };
             let (time, number) = (event.start_ns(), |name| event.get(name).as_u64().unwrap_or(0));
             let name =
-                || Arc::from(event.get("name").as_str().unwrap_or("Allocation Stall".into()));
+                || Arc::from(event.get("name").as_name().unwrap_or("Allocation Stall".into()));
             match meaning {
                 Meaning::Collection([id, name, cause, paused, longest]) => {
                     let texts =
-                        [name, cause].map(|field| event.at(field).as_str().unwrap_or_default());
+                        [name, cause].map(|field| event.at(field).as_name().unwrap_or_default());
                     let origin = *origins.entry(texts).or_insert_with_key(|texts| {
                         let [collector, cause] = texts.clone().map(String::from);
                         run.origins.push(Origin { collector, cause });
@@ -244,7 +244,7 @@ impl GcRun {
 }
 
 fn occupancy(event: &Event<'_>, [id, when]: [Option<FieldHandle>; 2], used: u64) -> Occupancy {
-    let is_after = event.at(when).as_str().is_some_and(|when| when.starts_with("After"));
+    let is_after = event.at(when).as_name().is_some_and(|when| when.starts_with("After"));
     Occupancy {
         time: event.start_ns(),
         id: event.at(id).as_u64().unwrap_or(0) as u32,

@@ -1,6 +1,7 @@
 //! Names, threads, functions and stacks, each stored once and referred to by a small id.
 
 use super::{Branches, Function};
+use crate::limits::read::MAX_NAME_BYTES;
 use crate::schema::Scope;
 use foldhash::HashMap;
 use serde::Serialize;
@@ -138,8 +139,9 @@ impl Default for Symbols {
 }
 
 impl Symbols {
-    /// The id of a label, which is added if it is new.
+    /// The id of a label, which is added if it is new. A very long kind or name is cut.
     pub fn label(&mut self, kind: &str, name: &str, scope: Scope) -> LabelId {
+        let [kind, name] = [kind, name].map(|it| &it[..it.floor_char_boundary(MAX_NAME_BYTES)]);
         let kind = KindId(self.kinds.intern(kind.to_owned()));
         LabelId(self.labels.intern(Label { kind, name: name.to_owned(), scope }))
     }

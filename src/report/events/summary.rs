@@ -111,7 +111,7 @@ impl Summary {
             } else if ty == thread {
                 let thread = event.get("eventThread");
                 summary.threads.push(ThreadRecords {
-                    name: thread.get("osName").as_str().unwrap_or_default().into(),
+                    name: thread.get("osName").as_name().unwrap_or_default().into(),
                     address: thread.get("osThreadId").as_i64().unwrap_or(0) as u64,
                     records: number("records"),
                     tracepoints: number("tracepoints"),

@@ -217,7 +217,7 @@ impl<'a> Reading<'a> {
 
     fn loss(&mut self, event: &Event) {
         let Range { start, end } = self.time(&mut event.scan());
-        let text = |name| event.get(name).as_str().unwrap_or_default().into_owned();
+        let text = |name| event.get(name).as_name().unwrap_or_default().into_owned();
         let (lost_type, reason) = (text("lostType"), text("reason"));
         let types = self.chunk.metadata().types.iter();
         let roles =
@@ -240,7 +240,7 @@ impl<'a> Reading<'a> {
         if ty.and_then(jdk_name) != Some("ExecutionSample") {
             return;
         }
-        let [name, value] = ["name", "value"].map(|it| event.get(it).as_str().unwrap_or_default());
+        let [name, value] = ["name", "value"].map(|it| event.get(it).as_name().unwrap_or_default());
         let period = match &*name {
             "period" => parse_duration(&value).ok().map(|period| period.as_nanos() as i64),
             // As async-profiler has it.
@@ -251,13 +251,13 @@ impl<'a> Reading<'a> {
     }
 
     fn notice(&mut self, event: &Event) {
-        let code = match event.get("code").as_str().as_deref() {
+        let code = match event.get("code").as_name().as_deref() {
             Some("untimed") => NoticeCode::Untimed,
             Some("pauses-unknown") => NoticeCode::PausesUnknown,
             Some("incomplete") => NoticeCode::Incomplete,
             _ => NoticeCode::Info,
         };
-        let message = event.get("message").as_str().unwrap_or_default().into_owned();
+        let message = event.get("message").as_name().unwrap_or_default().into_owned();
         self.draft.run.notices.push(Notice { code, message });
     }
 }

@@ -61,9 +61,9 @@ impl<'a> Resolver<'a> {
     fn add_label(&mut self, stored: StoredLabel<'a>, event: &Event<'a>, of: &Meaning) -> LabelId {
         let name = match event.at(of.fields.name) {
             value @ Value::Object(_) => self.method_name(value.as_method()),
-            value => value.as_str(),
+            value => value.as_name(),
         };
-        let texts = [event.at(of.fields.kind).as_str(), name, event.at(of.fields.scope).as_str()];
+        let texts = [event.at(of.fields.kind).as_name(), name, event.at(of.fields.scope).as_name()];
         let [kind, name, scope] =
             texts.each_ref().map(|it| it.as_deref().filter(|it| !it.is_empty()));
         let scope = scope.and_then(Scope::from_name).unwrap_or(of.scope);
