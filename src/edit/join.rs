@@ -57,7 +57,8 @@ impl<S: Sink> Joiner<S> {
         let ticks = |unix_ns: i64| unix_ns.wrapping_sub(piece.origin_ns);
         let unix_ns = self.unused_start(time.start);
         self.raw.restart(piece.run, Start { ticks: ticks(unix_ns), ..Start::nanos_since(unix_ns) });
-        let first_flush = piece.seals.map_or(0, |[first, _]| first.flush);
+        // A false number must leave room to count on.
+        let first_flush = piece.seals.map_or(0, |[first, _]| first.flush.min(u64::MAX / 2));
         self.raw.set_next_flush(*self.next_flushes.get(&piece.run).unwrap_or(&first_flush));
 
         let Some((last, batches)) = piece.batches.split_last() else { return Ok(()) };

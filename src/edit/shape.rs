@@ -1,7 +1,8 @@
 //! Finds, inside an encoded value, the numbers that a rewrite must change or follow.
 
 use crate::limits::read::MAX_NESTING;
-use crate::schema::metadata::{Field, Metadata, Type};
+use crate::read::Chunk;
+use crate::schema::metadata::{Field, Type};
 use crate::wire::{string_tag, varint};
 use foldhash::HashMap;
 
@@ -48,10 +49,11 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
-    pub fn of(metadata: &Metadata) -> Self {
+    pub fn of(chunk: &Chunk) -> Self {
+        let metadata = chunk.metadata();
         let types = || metadata.types.iter().zip(0..);
         let mut shapes = Self {
-            own: types().map(|(ty, index)| own_step(ty, index)).collect(),
+            own: types().map(|(ty, index)| own_step(chunk, ty, index)).collect(),
             members: Vec::new(),
             indexes: types().map(|(ty, index)| (ty.id, index)).collect(),
         };
@@ -187,8 +189,10 @@ impl<F: FnMut(Spot, u64) -> u64> Walk<'_, F> {
     }
 }
 
-fn own_step(ty: &Type, index: u32) -> Step {
+fn own_step(chunk: &Chunk, ty: &Type, index: u32) -> Step {
     match ty.name.as_str() {
+        // What the reader calls damage must not be copied, or the output would be damaged too.
+        _ if !chunk.admits(index as usize) => Step::Invalid,
         _ if !ty.fields.is_empty() => Step::Struct(index),
         "boolean" | "byte" => Step::Fixed(1),
         "float" => Step::Fixed(4),

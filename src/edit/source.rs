@@ -76,7 +76,7 @@ impl Sources {
         if let Some(seal) = chunk.seals().last().filter(|_| is_original) {
             self.remember(&chunk, seal);
         }
-        let (types, run) = (self.registry.types(chunk.metadata()), self.run(chunk.run()));
+        let (types, run) = (self.registry.types(&chunk), self.run(chunk.run()));
         Source { chunk, types, run, origin_ns, new_from_ns, repeated, is_partial, earlier }
     }
 

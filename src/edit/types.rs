@@ -5,6 +5,7 @@
 //! its layout, and each pool has a second id to move to when its keys change their meaning.
 
 use super::shape::{Shapes, Spot, Step};
+use crate::read::Chunk;
 use crate::schema::metadata::{Annotations, Metadata, Type};
 use crate::wire::Seal;
 use foldhash::{HashMap, HashSet};
@@ -46,8 +47,17 @@ impl Types {
             }
         }
         // The writer declares the types of its seals, which in damaged metadata may be wrong.
-        let is_false_byte = |ty: &Type| ty.name == "byte" && !ty.fields.is_empty();
-        metadata.types.retain(|ty| ty.name != Seal::TYPE_NAME && !is_false_byte(ty));
+        // A type that only has such a name is kept under another, for values may depend on it.
+        let fields = metadata.types.iter().flat_map(|ty| &ty.fields);
+        let used: HashSet<_> = fields.map(|field| field.type_id).collect();
+        for ty in &mut metadata.types {
+            if (ty.name == "byte" && !ty.fields.is_empty())
+                || (ty.name == Seal::TYPE_NAME && (ty.is_event() || used.contains(&ty.id)))
+            {
+                ty.name.insert_str(0, "damaged.");
+            }
+        }
+        metadata.types.retain(|ty| ty.name != Seal::TYPE_NAME);
         if !is_rewritten(&metadata) {
             metadata.attributes.push((REWRITTEN.into(), "true".into()));
         }
@@ -83,11 +93,12 @@ pub(super) struct Registry {
 }
 
 impl Registry {
-    pub fn types(&mut self, metadata: &Metadata) -> Arc<Types> {
+    pub fn types(&mut self, chunk: &Chunk) -> Arc<Types> {
+        let metadata = chunk.metadata();
         if let Some(types) = self.recent.iter().find(|types| types.source == *metadata) {
             return types.clone();
         }
-        let shapes = Shapes::of(metadata);
+        let shapes = Shapes::of(chunk);
         let identities = identities(metadata, &shapes);
         // Types keep their ids where they can, so these are claimed before any new one is made.
         let keeps: Vec<bool> = (metadata.types.iter().zip(&identities))

@@ -1,12 +1,12 @@
 //! A chunk: its bytes, its types and its clock. It needs no other chunk.
 
 use super::frame::Contents;
-use super::layout::Types;
+use super::layout::{Op, Types};
 use super::pool::Pools;
 use super::report::{Journal, Place};
 use super::{Events, Finding, FindingKind, cursor};
 use crate::schema::metadata::{Metadata, Type};
-use crate::wire::{ChunkHeader, RecordingId, Seal};
+use crate::wire::{ChunkHeader, METADATA_RECORD, RecordingId, Seal};
 use bytes::Bytes;
 use std::fmt;
 use std::ops::Range;
@@ -43,6 +43,7 @@ pub(super) enum Fault {
     Value,
     Pool,
     Chain,
+    Metadata,
 }
 
 impl Chunk {
@@ -96,6 +97,11 @@ impl Chunk {
     /// The type with this id.
     pub fn type_by_id(&self, id: u64) -> Option<&Type> {
         Some(&self.metadata().types[self.types.by_id(id)?.index as usize])
+    }
+
+    /// Whether any value of the type at this index can be decoded.
+    pub(crate) fn admits(&self, type_index: usize) -> bool {
+        self.types.layouts[type_index].own.op != Op::Invalid
     }
 
     /// Its header. For a sealed chunk this is the copy in its last good seal.
@@ -152,17 +158,35 @@ impl Chunk {
         for event in self.events() {
             event.bytes();
         }
-        for index in 0..self.types.layouts.len() {
-            self.offsets(index as u32);
-        }
+        self.check_all_but_events();
         self.report_incomplete();
     }
 
-    /// An importer that found its input cut or broken says so in an event. That is damage too.
+    /// Decodes what no event may lead to: every pool entry, and each earlier copy of the metadata.
+    pub(crate) fn check_all_but_events(&self) {
+        let records = cursor::records(&self.bytes, &self.segments);
+        for record in records.filter(|record| record.type_id == METADATA_RECORD) {
+            let mut source = record.body;
+            if cursor::skip_numbers(&mut source, 3).is_none()
+                || (*source != *self.types.source && Types::compile(source).is_err())
+            {
+                self.fault(Fault::Metadata, record.bytes);
+            }
+        }
+        for index in 0..self.types.layouts.len() {
+            self.offsets(index as u32);
+        }
+    }
+
+    /// An importer that found its input cut or broken says so in an event. That is damage to the
+    /// log, but not to a recording that was saved from it.
     pub(crate) fn report_incomplete(&self) {
+        if !self.journal.lock().imported {
+            return;
+        }
         for notice in self.events_of(|ty| ty.name == "vmrec.Notice") {
-            if notice.get("code").as_str().as_deref() == Some("incomplete") {
-                let message = notice.get("message").as_str().unwrap_or_default();
+            if notice.get("code").as_name().as_deref() == Some("incomplete") {
+                let message = notice.get("message").as_name().unwrap_or_default();
                 let finding = self.place.finding(FindingKind::Damage, 0..0, message);
                 self.journal.add(Finding { run: Some(self.run), ..finding });
             }
@@ -204,6 +228,7 @@ impl Chunk {
             Fault::UndeclaredType => ("events of a type that is not declared were skipped", true),
             Fault::Value => ("an event does not fit its type; such fields read as null", false),
             Fault::Pool => ("a constant pool is broken; some names and stacks read as null", false),
+            Fault::Metadata => ("a copy of the metadata is broken; another was used", false),
             Fault::Chain => {
                 ("the chain of constant pools is broken; they were searched for", false)
             }

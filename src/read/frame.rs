@@ -128,6 +128,7 @@ impl Framer {
     ) -> Option<Contents> {
         let Seal { header, recording, .. } = flushes.last()?.seal;
         let segments: Vec<_> = flushes.iter().map(|flush| flush.bytes.clone()).collect();
+        let is_explained = findings.iter().any(|finding| finding.kind == FindingKind::Damage);
         let mut damage = |lost, message: &str| {
             let finding = place.finding(FindingKind::Damage, 0..chunk.len(), message);
             findings.push(Finding { run: Some(recording), lost, ..finding });
@@ -147,6 +148,10 @@ impl Framer {
             damage(lost, "the chunk's metadata or clock cannot be read, so it was skipped");
             return None;
         };
+        let named = cursor::record_at(chunk, header.metadata_offset);
+        if !is_explained && named.is_none_or(|record| self.compile(record).is_err()) {
+            damage(None, "the header does not lead to readable metadata; another copy was used");
+        }
         let seals = flushes.iter().map(|flush| flush.seal).collect();
         Some(Contents { header, types, segments, whole: false, seen: 0, seals })
     }

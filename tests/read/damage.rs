@@ -111,15 +111,15 @@ fn bytes_put_in_or_taken_out_cost_only_their_flush() {
 }
 
 #[test]
-fn a_notice_that_the_source_was_incomplete_is_damage() {
-    let fields = [crate::made::utf8("incomplete"), crate::made::utf8("the trace is cut")].concat();
-    let made = crate::made::Foreign::new(2, &["!vmrec.Notice: String code, String message"]);
-    let report =
-        Reader::from_bytes(made.event("vmrec.Notice", 0, &fields).bytes()).verify().unwrap();
-    assert_eq!(
-        (report.verdict, &*report.findings[0].message),
-        (Verdict::Damaged, "the trace is cut")
-    );
+fn a_cut_log_is_damage_but_the_recording_saved_from_it_is_not() {
+    let open = || {
+        let log = &b"1.000: [GC 9K->1K(20K), 0.0100000 secs]\n2.000: [GC 9K->"[..];
+        vmrec::input::Options::default().open_stream(vmrec::read::Stream::new("log", log)).unwrap()
+    };
+    assert_eq!(open().verify().unwrap().verdict, Verdict::Damaged);
+    let mut saved = Vec::new();
+    vmrec::edit::repair(&mut open(), &mut saved).unwrap();
+    assert_eq!(Reader::from_bytes(saved).verify().unwrap().verdict, Verdict::Intact);
 }
 
 #[test]

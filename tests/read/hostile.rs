@@ -3,7 +3,8 @@
 use crate::made::{Foreign, numbered, utf8, varints};
 use vmrec::read::{ErrorKind, Reader, Verdict};
 use vmrec::report::events::{Format, PrintError, PrintOptions, Printer, Summary};
-use vmrec::wire::ChunkHeader;
+use vmrec::timeline::{Load, Timeline};
+use vmrec::wire::{ChunkHeader, varint};
 
 fn print(bytes: &[u8], format: Format) -> Result<String, PrintError> {
     let mut printer = Printer::new(Vec::new(), PrintOptions { format, ..PrintOptions::default() });
@@ -56,6 +57,22 @@ fn references_that_double_at_each_step_are_refused() {
 }
 
 #[test]
+fn one_long_name_is_not_copied_whole_for_each_key_that_leads_to_it() {
+    let types = [
+        "java.lang.Thread: String osName, long osThreadId",
+        "!jdk.GCPhasePause: long duration @Timespan=TICKS, *Thread eventThread, String name",
+    ];
+    let made = Foreign::new(2, &types)
+        .pool("java.lang.String", &[(1, utf8(&"x".repeat(400_000)))])
+        .pool("java.lang.Thread", &[(1, vec![2, 1, 7])])
+        .event("jdk.GCPhasePause", 0, &[9, 1, 2, 1]);
+    let Timeline { runs, symbols, .. } =
+        Timeline::read(&mut Reader::from_bytes(made.bytes()), &Load::all()).unwrap();
+    let pause = runs[0].pauses[0];
+    assert_eq!([symbols[pause.label].name.len(), symbols[pause.thread].name.len()], [4096; 2]);
+}
+
+#[test]
 fn types_that_never_end_or_take_no_bytes_are_damage() {
     let types = ["Empty", "Loop: Loop again", "!A: Empty[] many", "!B: Loop loop", "!C: Unknown x"];
     for name in ["A", "B", "C"] {
@@ -64,6 +81,26 @@ fn types_that_never_end_or_take_no_bytes_are_damage() {
     }
     let itself = Foreign::new(2, &["=Me: *Me me", "!E: *Me me"]).pool("Me", &[(1, vec![1])]);
     assert!(itself.event("E", 0, &[1]).chunk().events().next().unwrap().get("me").is_null());
+}
+
+#[test]
+fn repair_copies_nothing_that_the_reader_calls_damage() {
+    let cases: [(&[&str], _); 3] = [
+        (&["Empty", "!E: Empty[] none"], "E"),
+        (&["vmrec.types.Seal: int x", "!E: Seal seal"], "E"),
+        (&["!vmrec.types.Seal: int x"], "vmrec.types.Seal"),
+    ];
+    for (types, name) in cases {
+        // With its metadata last, a chunk that declares seals may lack them.
+        let mut made = Foreign::new(2, types).event(name, 0, &[0]);
+        let metadata = Foreign::new(2, types).bytes().split_off(ChunkHeader::LEN);
+        let (_, body) = varint::take_record(&mut &metadata[..]).unwrap();
+        made.header.metadata_offset = made.bytes().len() as u64;
+        let (bytes, mut repaired) = (made.record(0, &body[1..]).bytes(), Vec::new());
+        vmrec::edit::repair(&mut Reader::from_bytes(bytes), &mut repaired).unwrap();
+        let report = Reader::from_bytes(repaired).verify().unwrap();
+        assert_eq!(report.verdict, Verdict::Intact, "{types:?}");
+    }
 }
 
 #[test]

@@ -109,6 +109,10 @@ impl<W: Write> Printer<W> {
     pub fn print(&mut self, chunk: &Chunk) -> Result<(), PrintError> {
         let Self { out, options, started } = self;
         chunk.report_incomplete();
+        // Whoever asks for everything is told of all damage. A filter reads only what it needs.
+        if options.filter == Filter::default() {
+            chunk.check_all_but_events();
+        }
         let mut turns: Vec<Turn> =
             options.filter.apply(chunk).map(|event| (event.ticks().end, event.offset())).collect();
         // Each thread's events are nearly in order already, which the stable sort makes use of.
