@@ -31,7 +31,7 @@ pub fn recording(data: &mut [u8], size: usize, max: usize, seed: u32, havoc: Hav
         1 if chunks.len() > 1 => drop(chunks.remove(which)),
         2 => unseal(&mut chunks[which]),
         3..=5 => change_clock(&mut chunks[which], dice),
-        6..=11 => change_types(&mut chunks[which], dice),
+        6..=11 => change_types(&mut chunks[which], |types| retype(types, dice)),
         _ => change_record(&mut chunks[which].records, dice, havoc),
     }
     let bytes = put_together(&chunks);
@@ -83,13 +83,14 @@ fn change_record(records: &mut Vec<Record>, dice: &mut Dice, havoc: Havoc) {
     }
 }
 
-fn change_types(chunk: &mut Parts, dice: &mut Dice) {
+/// Changes the newest metadata of a chunk that can be read.
+pub fn change_types(chunk: &mut Parts, change: impl FnOnce(&mut Metadata)) {
     let Some(Ok(read)) = Reader::from_bytes(put_together(std::slice::from_ref(chunk))).next()
     else {
         return;
     };
     let mut metadata = read.metadata().clone();
-    retype(&mut metadata, dice);
+    change(&mut metadata);
     if let Some(record) = chunk.records.iter_mut().rfind(|it| it.type_id == METADATA_RECORD) {
         record.body.truncate(record.after_numbers(3));
         record.body.extend(metadata.encode());

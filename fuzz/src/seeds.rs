@@ -1,10 +1,11 @@
 //! Small valid inputs. The recordings come from our own writer.
 
-use super::mutate::unseal;
+use super::mutate::{change_types, unseal};
 use super::records::{put_together, take_apart};
 use std::time::{Duration, UNIX_EPOCH};
 use vmrec::events::*;
 use vmrec::schema::Schema;
+use vmrec::schema::metadata::{Annotations, Metadata};
 use vmrec::wire::RecordingId;
 use vmrec::write::{At, ChunkWriter, Class, Event, Latin1, Method, Stack, StackFrame, StreamSink};
 use vmrec::write::{Symbol, Thread, Utf16, Value};
@@ -137,7 +138,25 @@ pub fn recordings() -> Vec<Vec<u8>> {
         chunks.iter_mut().for_each(unseal);
         [put_together(&chunks), sealed]
     };
-    [game(), collection(), flushes(), every_type()].into_iter().flat_map(both).collect()
+    let lean = [game(), collection(), flushes()].map(|bytes| {
+        let mut chunks = take_apart(&bytes);
+        chunks.iter_mut().for_each(|chunk| change_types(chunk, drop_prose));
+        put_together(&chunks)
+    });
+    lean.into_iter().chain([every_type()]).flat_map(both).collect()
+}
+
+/// Labels and descriptions are most of a small recording, and most of the time to read it.
+fn drop_prose(metadata: &mut Metadata) {
+    let is_kept = |name: &str| {
+        !name.starts_with("jdk.jfr.") || name.contains("Time") || name.ends_with("Unsigned")
+    };
+    let thin = |list: &mut Annotations| list.0.retain(|it| is_kept(&it.name));
+    metadata.types.retain(|ty| is_kept(&ty.name));
+    for ty in &mut metadata.types {
+        thin(&mut ty.annotations);
+        ty.fields.iter_mut().for_each(|field| thin(&mut field.annotations));
+    }
 }
 
 /// GC logs in each of HotSpot's formats.

@@ -74,7 +74,7 @@ impl TimeRange {
 /// assert_eq!(filter.apply(&chunk).count(), 1);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Filter {
     /// Type names, with or without their package.
     pub events: Vec<String>,
