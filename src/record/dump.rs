@@ -1,7 +1,7 @@
 //! When to dump, and the thread that writes a dump so that the flusher need not stop.
 
 use super::digest::Output;
-use super::error::at;
+use super::error::{at, say};
 use super::lock::Inside;
 use super::store::{self, Numbered, Piece, Store};
 use super::{Error, Settings, Trigger};
@@ -67,6 +67,8 @@ impl PendingDump {
 /// The next dump. Whatever is set off before it is written shares it.
 struct Next {
     due: u64,
+    /// It is also due once so much is written that what set it off would soon be dropped.
+    due_at_size: u64,
     reasons: Vec<(u64, String)>,
     replies: Vec<Reply>,
     causes: [bool; 4],
@@ -88,12 +90,20 @@ pub(super) struct Dumps {
 }
 
 impl Dumps {
-    pub fn new(settings: &Settings, destination: Option<&Path>) -> Result<Self, Error> {
-        let beside = || destination.map_or("vmrec.jfr".into(), |path| path.with_extension("jfr"));
-        let path = store::expand(&settings.dump_path.clone().unwrap_or_else(beside))?;
-        // Now, and not when the rare event has come and gone.
-        if let Some(directory) = path.parent().filter(|_| !settings.triggers.is_empty()) {
-            directory.read_dir().map_err(at(directory))?;
+    pub fn new(settings: &Settings, store: &Store) -> Result<Self, Error> {
+        let names = match (&settings.dump_path, store.path()) {
+            (Some(path), _) => Numbered::new(&store::expand(path)?, "dump"),
+            // The directory above a repository may well be another user's.
+            (None, Some(path)) if path.is_dir() => {
+                Numbered::new(&path.join("dumps/vmrec.jfr"), "dump").in_own_directory()
+            }
+            (None, Some(path)) => Numbered::new(&path.with_extension("jfr"), "dump"),
+            (None, None) => Numbered::new(&store::expand(Path::new("vmrec.jfr"))?, "dump"),
+        };
+        // Fails now, and not when the rare event has come and gone.
+        if !settings.triggers.is_empty() {
+            let (_, part, _) = names.create_part()?;
+            fs::remove_file(&part).map_err(at(&part))?;
         }
         // A dump that is put off must still hold what set it off.
         let soon_enough = settings.kept_age().map_or(Duration::MAX, |age| age / 2);
@@ -103,7 +113,7 @@ impl Dumps {
         });
         let limit = (settings.max_dumps, None);
         Ok(Self {
-            names: Numbered::new(&path, "dump"),
+            names,
             after: nanos(settings.dump_after.min(soon_enough)),
             interval: nanos(
                 settings.dump_interval.unwrap_or(soon_enough.min(Duration::from_secs(10))),
@@ -139,8 +149,12 @@ impl Dumps {
     }
 
     /// A rule was broken at `time`.
-    pub fn trigger(&mut self, reason: String, time: u64, now: u64) {
+    pub fn trigger(&mut self, reason: String, time: u64, now: u64, store: &Store) {
         self.add(Cause::Rule, reason, time, now.saturating_add(self.after), None);
+        if let Some(next) = &mut self.next {
+            next.due_at_size =
+                next.due_at_size.min(store.written().saturating_add(store.max_size() / 2));
+        }
     }
 
     fn add(&mut self, cause: Cause, reason: String, time: u64, wanted: u64, reply: Option<Reply>) {
@@ -148,10 +162,11 @@ impl Dumps {
         if left == 0 {
             return;
         }
-        let limited = last.filter(|_| matches!(cause, Cause::Rule | Cause::Panic));
+        let limited = last.filter(|_| cause == Cause::Rule);
         let due = wanted.max(limited.map_or(0, |last| last.saturating_add(self.interval)));
         let next = self.next.get_or_insert(Next {
             due,
+            due_at_size: u64::MAX,
             reasons: Vec::new(),
             replies: Vec::new(),
             causes: [false; 4],
@@ -161,12 +176,13 @@ impl Dumps {
         if next.reasons.len() < MAX_REASONS {
             next.reasons.push((time, reason));
         }
-        // A panic does not wait for a dump that is put off.
-        next.replies.extend(reply.filter(|_| due == wanted));
+        next.replies.extend(reply);
     }
 
-    pub fn is_due(&self, now: u64) -> bool {
-        self.next.as_ref().is_some_and(|next| next.due <= now)
+    pub fn is_due(&self, now: u64, store: &Store) -> bool {
+        self.next
+            .as_ref()
+            .is_some_and(|next| next.due <= now || next.due_at_size <= store.written())
             && self.writing.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
@@ -188,6 +204,10 @@ impl Dumps {
             let _inside = Inside::enter();
             let outcome =
                 pieces.and_then(|pieces| write_file(&names, kept, pieces)).map_err(Error::from);
+            // The process may not live to call `finish`.
+            if let (Err(error), false) = (&outcome, causes[Cause::Request as usize]) {
+                say(format_args!("a dump failed: {error}"));
+            }
             replies.iter().for_each(|reply| drop(reply.send(outcome.clone())));
             outcome
         };

@@ -2,6 +2,7 @@
 
 use super::digest::{Digest, Output};
 use super::dump::Dumps;
+use super::error::say;
 use super::lock::Inside;
 use super::loss::Loss;
 use super::ring::Consumer;
@@ -41,7 +42,7 @@ impl Flusher {
         let unix_now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).map_or(0, nanos);
         let start = Start::nanos_since(unix_now as i64 - shared.clock.now() as i64);
         Ok(Self {
-            dumps: Dumps::new(settings, store.path())?,
+            dumps: Dumps::new(settings, &store)?,
             raw: RawWriter::new(store, shared.id, start, &types.metadata),
             watch: Watch::new(&settings.triggers),
             shared,
@@ -65,6 +66,15 @@ impl Flusher {
         let recorded = catch_unwind(AssertUnwindSafe(|| self.record()))
             .unwrap_or_else(|_| Err(io::Error::other("the recorder's thread panicked")));
         shared.close();
+        // No one may ever call `finish`, so a recording that dies while the host runs says so now.
+        let is_unawaited = {
+            let control = shared.control.lock();
+            control.ended > 0 && !control.stop
+        };
+        if let (Err(error), true) = (&recorded, is_unawaited) {
+            say(format_args!("the recording has ended: {error}"));
+            shared.control.lock().error_was_said = true;
+        }
         shared.drop_rings();
         let Self { dumps, lost_events, raw, rings, .. } = self;
         // Closes the destination before anyone is told that the recording is over.
@@ -95,7 +105,7 @@ impl Flusher {
             let pause = self.next_pause();
             let now = self.shared.clock.now();
             self.dumps.take_requests(requests, now, stop);
-            let dump_is_due = self.dumps.is_due(now);
+            let dump_is_due = self.dumps.is_due(now, self.raw.sink());
             let ends = match stop {
                 true => Ends::Recording,
                 false if dump_is_due || (flush && self.raw.sink().takes_whole_chunks()) => {
@@ -182,7 +192,7 @@ impl Flusher {
 
         let events: Vec<_> = claims.iter().flat_map(|(batch, _)| batch.events).collect();
         if let Some((time, reason)) = self.watch.see(self.raw.events(), &events, &self.types, now) {
-            self.dumps.trigger(reason, time, now);
+            self.dumps.trigger(reason, time, now, self.raw.sink());
         }
         self.raw.flush(&events, now as i64, ends)?;
         self.rings.iter_mut().for_each(|(ring, _)| ring.release());

@@ -47,6 +47,7 @@ pub use clock::Timestamp;
 pub use dump::PendingDump;
 pub use error::Error;
 pub use local::{emit, writer};
+pub(crate) use process::block_signals;
 pub use recorder::{Finished, Handle, Recorder};
 #[cfg(feature = "read")]
 pub use recover::Leftover;

@@ -93,7 +93,7 @@ pub(super) fn watch_panics() {
 
 /// Keeps signals off this thread and its children. They are the host's to handle, and the ones that
 /// a failed write raises, SIGXFSZ and SIGPIPE, would kill it.
-pub(super) fn block_signals() {
+pub(crate) fn block_signals() {
     #[cfg(unix)]
     // SAFETY: `sigfillset` fills the set before `pthread_sigmask` reads it.
     unsafe {

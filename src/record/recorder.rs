@@ -118,6 +118,7 @@ impl Drop for Recorder {
     fn drop(&mut self) {
         if !self.is_finished
             && let Err(error) = self.end()
+            && !self.handle.0.control.lock().error_was_said
         {
             error::say(error);
         }

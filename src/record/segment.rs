@@ -23,7 +23,7 @@ mod linux {
     use crate::wire::RecordingId;
     use crate::write::StreamSink;
     use crate::write::raw::{Ends, RawWriter, Start};
-    use rustix::fs::{FallocateFlags, fallocate};
+    use rustix::fs::{FallocateFlags, fallocate, statvfs};
     use rustix::process::{Resource, geteuid, getrlimit};
     use std::fs::{self, DirBuilder, File};
     use std::io::{self, Write};
@@ -65,7 +65,7 @@ mod linux {
         File::open(directory.join("lock")).is_ok_and(|lock| lock.try_lock_shared().is_err())
     }
 
-    /// Removes all but the newest crashes' segments. One that is being made counts among the newest.
+    /// Keeps the last crash's segment, and a few before it while they fit a quarter of the file system.
     fn remove_old_crashes(home: &Path) {
         let entries = home
             .read_dir()
@@ -77,11 +77,24 @@ mod linux {
             .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
             .collect();
         crashes.sort();
-        crashes
-            .iter()
-            .rev()
-            .skip(KEPT_CRASHES)
-            .for_each(|(_, directory)| drop(fs::remove_dir_all(directory)));
+        let size = |directory: &Path| -> u64 {
+            directory
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(|file| Some(file.metadata().ok()?.len()))
+                .sum()
+        };
+        let room = statvfs(home)
+            .map_or(u64::MAX, |system| system.f_blocks.saturating_mul(system.f_frsize) / 4);
+        let mut total = 0;
+        for (newer, (_, directory)) in crashes.iter().rev().enumerate() {
+            total += size(directory);
+            if newer >= KEPT_CRASHES || (newer > 0 && total > room) {
+                let _ = fs::remove_dir_all(directory);
+            }
+        }
     }
 
     impl Segment {
@@ -108,7 +121,9 @@ mod linux {
             let (path, size) =
                 (self.directory.join(format!("ring-{number}")), HEADER_LEN + capacity);
             let ring = create(&path, size).and_then(|file| {
-                fallocate(&file, FallocateFlags::empty(), 0, size as u64)?;
+                rustix::io::retry_on_intr(|| {
+                    fallocate(&file, FallocateFlags::empty(), 0, size as u64)
+                })?;
                 Ring::mapped(&file)
             });
             ring.inspect_err(|_| drop(fs::remove_file(&path)))

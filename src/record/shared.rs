@@ -56,6 +56,7 @@ pub(super) struct Control {
     pub stop: bool,
     /// The first fault that did not end the recording.
     pub fault: Option<Error>,
+    pub error_was_said: bool,
     pub outcome: Option<Result<Finished, Error>>,
 }
 
@@ -247,7 +248,7 @@ impl Shared {
     /// Waits, since the process may end as soon as the hook returns.
     pub fn dump_for_panic(&self, reason: &str) {
         if self.dumps_on_panic {
-            // `finish` reports a dump that failed.
+            // A dump that fails says so itself.
             let _ = self.dump(Cause::Panic, reason).wait();
         }
     }

@@ -255,15 +255,13 @@ impl Inner {
     /// Sends the pool entries that the ring lacks and then the record, or counts it as lost.
     #[inline(always)]
     fn commit(&self, switch: Switch, start: u64, contents: &impl Encode, is_control: bool) {
+        // Before the first entry, since all of an event's must be of one epoch. An event with none
+        // checks too, or the flusher would carry the old epoch's entries into every chunk.
+        if self.lane.epoch.get() != self.shared.epoch() {
+            self.change_epoch();
+        }
         let mut outcome = Ok(());
-        let mut epoch_is_checked = false;
         contents.entries(&mut |entry| {
-            // Only before the first entry: all of an event's must be of one epoch.
-            if !std::mem::replace(&mut epoch_is_checked, true)
-                && self.lane.epoch.get() != self.shared.epoch()
-            {
-                self.change_epoch();
-            }
             if !self.lane.has_sent(entry.id()) {
                 outcome = self.send(entry, switch.is_vital());
             }

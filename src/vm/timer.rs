@@ -78,6 +78,7 @@ impl Timer {
 }
 
 fn run(demand: &Weak<Demand>, recorder: &Handle) {
+    crate::record::block_signals();
     let (mut due, mut idle) = (Instant::now(), 0);
     while let Some(demand) = demand.upgrade().filter(|_| recorder.is_recording()) {
         idle = if demand.is_wanted.swap(false, Relaxed) { 0 } else { IDLE_TICKS.min(idle + 1) };

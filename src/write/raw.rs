@@ -184,10 +184,8 @@ impl<S: Sink> RawWriter<S> {
         self.open = (!closes_chunk).then_some(header);
         if closes_chunk {
             self.keys.clear();
-            let ticks = i128::from(header.duration_ns) * i128::from(header.ticks_per_second)
-                / 1_000_000_000;
             self.start.unix_ns = self.start.unix_ns.saturating_add(header.duration_ns);
-            self.start.ticks = self.start.ticks.wrapping_add(ticks as i64);
+            self.start.ticks = end_ticks(&header);
         }
         Ok(())
     }
@@ -273,14 +271,21 @@ impl<S: Sink> RawWriter<S> {
     }
 }
 
-/// A checkpoint at `offset` up to its pools, which it makes the newest in the header's chain.
+fn end_ticks(header: &ChunkHeader) -> i64 {
+    let ticks =
+        i128::from(header.duration_ns) * i128::from(header.ticks_per_second) / 1_000_000_000;
+    header.start_ticks.wrapping_add(ticks as i64)
+}
+
+/// A checkpoint at `offset` up to its pools, which it makes the newest in the header's chain. Its
+/// time is the flush's, which is how a JDK that follows the chunk knows how far it has come.
 fn checkpoint_head(header: &mut ChunkHeader, offset: u64, kind: u8, pools_len: usize) -> Vec<u8> {
     let to_previous = match std::mem::replace(&mut header.checkpoint_offset, offset) {
         0 => 0,
         previous => previous.wrapping_sub(offset),
     };
     let mut fields = Vec::new();
-    for number in [CHECKPOINT_RECORD, header.start_ticks as u64, 0, to_previous] {
+    for number in [CHECKPOINT_RECORD, end_ticks(header) as u64, 0, to_previous] {
         varint::push(&mut fields, number);
     }
     fields.push(kind);

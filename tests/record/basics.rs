@@ -187,3 +187,23 @@ fn times_and_names_hold_when_chunks_end_inside_a_span() {
     assert_eq!(seconds, [[1.0, 1.0], [2.0, 2.0], [3.0, 3.0], [0.0, 3.0]]);
     assert!(chunks.is_sorted_by(|a, b| a < b));
 }
+
+#[test]
+fn names_that_are_no_longer_used_leave_the_chunks() {
+    let place = Place::new();
+    let recorder = place.file().chunk_size(1).start().unwrap();
+    let stack = Stack::new([StackFrame::new(
+        &Method::new(&Class::new("game.lua"), "only_at_the_start"),
+        1,
+    )]);
+    recorder.emit(&GcPause { gc_id: 1, name: "", stack: Some(&stack) });
+    for value in 0..10 {
+        recorder.flush().unwrap();
+        recorder.emit(&number(value));
+    }
+    recorder.finish().unwrap();
+    let bytes = std::fs::read(place.run()).unwrap();
+    assert!(
+        (1..=2).contains(&String::from_utf8_lossy(&bytes).matches("only_at_the_start").count())
+    );
+}

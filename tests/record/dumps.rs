@@ -15,14 +15,18 @@ fn flight(place: &Place, clock: &FakeClock, settings: &str) -> Recorder {
 fn wrapped_dump(place: &Place) -> PathBuf {
     let recorder = flight(place, &FakeClock::default(), "maxsize=100k,ring-size=8k,when-full=wait");
     let stack = Stack::new([StackFrame::new(&Method::new(&Class::new("game.lua"), "first"), 1)]);
-    for value in 0..150_000 {
-        let weight = std::time::Duration::from_nanos(value);
-        recorder.emit(&ExecutionSample {
-            state: &Symbol::new(&value.to_string()),
-            weight,
-            stack: Some(&stack),
-        });
-    }
+    let emit_all = || {
+        for value in 0..150_000 {
+            let weight = std::time::Duration::from_nanos(value);
+            recorder.emit(&ExecutionSample {
+                state: &Symbol::new(&value.to_string()),
+                weight,
+                stack: Some(&stack),
+            });
+        }
+    };
+    // From a thread that has exited by the time of the dump.
+    std::thread::scope(|scope| scope.spawn(emit_all).join().unwrap());
     recorder.dump("asked").wait().unwrap()
 }
 
@@ -165,4 +169,30 @@ fn a_dump_that_fails_is_an_error_and_the_recording_goes_on() {
     recorder.emit(&number(1));
     assert!(recorder.finish().is_err());
     assert_eq!(numbered(&place.run()), [1]);
+}
+
+#[test]
+fn a_dump_is_not_put_off_until_its_cause_is_gone() {
+    let (place, clock) = (Place::new(), FakeClock::default());
+    let recorder =
+        flight(&place, &clock, "maxsize=400k,ring-size=16k,when-full=wait,dump-on=frame>16ms");
+    play(&recorder, &clock, 7..8, |_| true);
+    (0..200_000).for_each(|value| recorder.emit(&number(value)));
+    assert_eq!(numbers(&recorder.finish().unwrap().dumps[0], "vmrec.Frame", "number"), [7]);
+}
+
+#[test]
+fn a_place_for_dumps_is_tried_at_the_start_and_a_last_dump_that_fails_is_an_error() {
+    let place = Place::new();
+    let settings = || Settings::new().dump_on(vmrec::record::Trigger::Exit);
+    let elsewhere = || settings().dump_to(place.path("dumps/x.jfr")).start();
+    assert!(elsewhere().unwrap_err().to_string().contains("dumps/x.dump-1.jfr"));
+    fs::create_dir(place.path("dumps")).unwrap();
+    let recorder = elsewhere().unwrap();
+    fs::remove_dir(place.path("dumps")).unwrap();
+    assert!(recorder.finish().is_err());
+
+    let dumps =
+        settings().repository(place.path("repository")).start().unwrap().finish().unwrap().dumps;
+    assert_eq!(dumps, [place.path("repository/dumps/vmrec.dump-1.jfr")]);
 }

@@ -26,6 +26,7 @@ fn in_child(place: &Place, settings: &str, host: impl FnOnce()) -> ExitStatus {
         .env("VMREC_RINGS", place.path("rings"));
     let output = child.output().unwrap();
     eprint!("{}", String::from_utf8_lossy(&output.stderr));
+    fs::write(place.path("stderr"), &output.stderr).unwrap();
     output.status
 }
 
@@ -67,6 +68,10 @@ fn a_crash_loop_leaves_a_bounded_number_of_private_files() {
     }
     assert_eq!(place.names().iter().filter(|name| name.ends_with(".jfr")).count(), 6);
     assert_eq!(verdict(&place.run()), Verdict::Unfinished);
+    let mut repair = crate::support::vmrec();
+    repair.env("VMREC_RINGS", place.path("rings")).current_dir(place.path(""));
+    repair.args(["repair", "run.jfr", "-o", "whole.jfr"]).assert().success();
+    assert_eq!(numbered(&place.path("whole.jfr")), [1]);
     let id = vmrec::input::open(place.run()).unwrap().next().unwrap().unwrap().run().to_string();
     let segments = segments(&place);
     assert_eq!((segments.len(), segments.iter().any(|segment| segment.ends_with(&id))), (9, true));
@@ -99,11 +104,12 @@ fn a_panic_is_dumped_before_the_process_can_die() {
     let place = Place::new();
     in_child(&place, "dump-on=panic", || {
         let recorder = Recorder::from_env().unwrap();
+        let _ = std::panic::catch_unwind(|| panic!("an earlier one"));
         recorder.emit(&number(1));
         let _ = std::panic::catch_unwind(|| panic!("secret"));
         process::abort();
     });
-    let dump = place.path("vmrec.dump-1.jfr");
+    let dump = place.path("vmrec.dump-2.jfr");
     assert_eq!(numbered(&dump), [1]);
     assert!(
         texts(&dump, "jdk.DumpReason", "reason")[0]
@@ -186,4 +192,38 @@ fn a_forked_child_leaves_its_parents_recording_alone_and_can_start_its_own() {
     });
     assert!(status.success());
     assert_eq!((numbered(&place.run()), numbered(&place.path("child.jfr"))), (vec![1, 2], vec![7]));
+}
+
+#[test]
+fn a_recording_that_dies_says_so_though_no_one_finishes_it() {
+    let place = Place::new();
+    in_child(&place, "file=run.jfr,chunk-size=1", || {
+        let recorder = Recorder::from_env().unwrap();
+        fs::remove_file("run.jfr").unwrap();
+        recorder.emit(&number(1));
+        assert!(recorder.flush().is_err());
+        process::exit(0);
+    });
+    let said = fs::read_to_string(place.path("stderr")).unwrap();
+    assert_eq!(said.matches("it was deleted during the recording").count(), 1, "{said}");
+}
+
+#[test]
+fn a_forked_child_does_not_keep_a_finished_recordings_name_in_use() {
+    let place = Place::new();
+    let status = in_child(&place, "file=run.jfr", || {
+        let recorder = Recorder::from_env().unwrap();
+        // SAFETY: the child only waits to be killed.
+        let child = unsafe { libc::fork() };
+        if child == 0 {
+            thread::sleep(std::time::Duration::from_secs(60));
+            process::abort();
+        }
+        recorder.finish().unwrap();
+        let path = Recorder::from_env().unwrap().path().map(PathBuf::from);
+        // SAFETY: it is our own child.
+        unsafe { libc::kill(child, libc::SIGKILL) };
+        assert!(path.unwrap().ends_with("run.jfr"));
+    });
+    assert!(status.success());
 }

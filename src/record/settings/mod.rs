@@ -223,8 +223,8 @@ impl Settings {
         Self { dump_after: time, ..self }
     }
 
-    /// The least time between two dumps for rules, or two for panics. The later one is put off,
-    /// not dropped. The default is 10 s, or half the age limit if that is less.
+    /// The least time between two dumps for rules. The later one is put off, not
+    /// dropped. The default is 10 s, or half the age limit if that is less.
     pub fn dump_interval(self, interval: Duration) -> Self {
         Self { dump_interval: Some(interval), ..self }
     }

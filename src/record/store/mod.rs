@@ -30,6 +30,7 @@ pub(super) struct Store {
     in_memory: Option<Vec<u8>>,
     /// The closed chunks that are within the limits, oldest first.
     kept: VecDeque<Kept>,
+    written: u64,
     max_size: u64,
     max_age: u64,
     chunk_size: u64,
@@ -88,6 +89,7 @@ impl Store {
             out,
             in_memory: in_memory.then(Vec::new),
             kept: VecDeque::new(),
+            written: 0,
             max_size,
             max_age,
             chunk_size: settings.chunk_size.min(max_size / CHUNKS_PER_LIMIT),
@@ -104,6 +106,16 @@ impl Store {
             Out::Repository(repository) => Some(repository.path()),
             Out::Nowhere | Out::Stream(_) => None,
         }
+    }
+
+    /// How many bytes of records it has been given.
+    pub fn written(&self) -> u64 {
+        self.written
+    }
+
+    /// How many bytes of chunks it keeps.
+    pub fn max_size(&self) -> u64 {
+        self.max_size
     }
 
     /// Whether the destination sees nothing of a chunk until it ends.
@@ -175,6 +187,15 @@ impl Store {
     }
 }
 
+/// A forked child shares the lock, so closing the file is not enough.
+impl Drop for Store {
+    fn drop(&mut self) {
+        if let Out::File { file, .. } = &self.out {
+            let _ = file.unlock();
+        }
+    }
+}
+
 fn end(header: &ChunkHeader) -> i64 {
     header.start_unix_ns.saturating_add(header.duration_ns)
 }
@@ -182,6 +203,7 @@ fn end(header: &ChunkHeader) -> i64 {
 impl Sink for Store {
     fn write(&mut self, flush: &Flush) -> io::Result<()> {
         let on_disk = self.write_out(flush)?;
+        self.written += flush.parts.iter().map(|part| part.len() as u64).sum::<u64>();
         self.has_events = std::mem::replace(&mut self.has_begun, true) && !flush.closes_chunk;
         if let Some(chunk) = &mut self.in_memory {
             flush.extend(chunk);

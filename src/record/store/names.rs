@@ -3,7 +3,7 @@
 use crate::record::error::at;
 use crate::wire::ChunkHeader;
 use std::ffi::OsString;
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -30,6 +30,13 @@ pub(super) fn private() -> OpenOptions {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.write(true);
     options
+}
+
+pub(super) fn create_private(directory: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(directory)
 }
 
 pub(super) fn is_recording(path: &Path) -> bool {
@@ -59,11 +66,17 @@ fn tagged(path: &Path, tag: &str) -> PathBuf {
 pub struct Numbered {
     path: PathBuf,
     word: &'static str,
+    makes_directory: bool,
 }
 
 impl Numbered {
     pub fn new(path: &Path, word: &'static str) -> Self {
-        Self { path: path.to_owned(), word }
+        Self { path: path.to_owned(), word, makes_directory: false }
+    }
+
+    /// Makes the series' directory whenever it is missing.
+    pub fn in_own_directory(self) -> Self {
+        Self { makes_directory: true, ..self }
     }
 
     fn nth(&self, number: u64) -> PathBuf {
@@ -107,6 +120,9 @@ impl Numbered {
     /// Claims the next name against other processes. Returns it, the name to write under until the
     /// file is whole, and that file.
     pub fn create_part(&self) -> io::Result<(PathBuf, PathBuf, File)> {
+        if let Some(directory) = self.path.parent().filter(|_| self.makes_directory) {
+            create_private(directory).map_err(at(directory))?;
+        }
         for path in (self.next_number()..u64::MAX).map(|number| self.nth(number)) {
             let part = path.with_added_extension("part");
             match private().create_new(true).open(&part) {

@@ -1,9 +1,9 @@
 //! A directory with one file for each chunk, written so that the JDK can follow it.
 
-use super::names::{Numbered, private};
+use super::names::{Numbered, create_private, private};
 use crate::record::error::{at, say};
 use crate::write::{FileSink, Flush, Sink};
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -69,11 +69,11 @@ impl Repository {
     }
 }
 
-fn create_private(directory: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(directory)
+/// A forked child shares the lock, so closing the file is not enough.
+impl Drop for Repository {
+    fn drop(&mut self) {
+        let _ = self.lock_file.unlock();
+    }
 }
 
 /// `None` if another recorder has the directory.

@@ -78,8 +78,9 @@ impl Luau {
     pub fn load(&self, name: &str, source: impl AsRef<[u8]>) -> Result<Function> {
         let chunk = self.lua.load(source.as_ref()).set_name(name).set_mode(ChunkMode::Text);
         let Some(attached) = &self.attached else { return chunk.into_function() };
-        // SAFETY: the state is the one that is running, or the main one if none is.
-        let compiles = unsafe { attached.compiles(running(&self.lua), name.as_bytes()) };
+        // SAFETY: the VM is locked, and the state is at rest.
+        let compiles =
+            locked(&self.lua, |state| unsafe { attached.compiles(state, name.as_bytes()) });
         let function = compiles.bytecode(|| chunk.into_function())?;
         if let Some(native) = compiles.native() {
             // SAFETY: the only argument is a Lua function, and the call leaves the stack as it is.
@@ -116,10 +117,10 @@ impl Luau {
     /// [`Lua::gc_collect`], recorded. Luau does not tell its hook of a full collection.
     pub fn gc_collect(&self) -> Result<()> {
         match &self.attached {
-            // SAFETY: the state is the one that is running, or the main one if none is.
-            Some(attached) => unsafe {
-                attached.collect(running(&self.lua), || self.lua.gc_collect())
-            },
+            // SAFETY: the VM is locked, and the state is at rest.
+            Some(attached) => locked(&self.lua, |state| unsafe {
+                attached.collect(state, || self.lua.gc_collect())
+            }),
             None => self.lua.gc_collect(),
         }
     }
@@ -143,16 +144,17 @@ impl Luau {
 
 /// Begins a host call, in any Rust function or method that `lua` calls.
 pub fn host_call<'a>(lua: &Lua, name: &'a str) -> HostCallGuard<'a> {
-    let state = running(lua);
-    // SAFETY: the state is the one that is running, or the main one if none is.
-    unsafe {
+    // SAFETY: the VM is locked, and the state is at rest.
+    locked(lua, |state| unsafe {
         let Some(attached) = Attached::of(state) else { return HostCallGuard::unrecorded() };
         attached.probe.host_call(name, attached.stack_for::<HostCall>(state).as_ref())
-    }
+    })
 }
 
-fn running(lua: &Lua) -> *mut ffi::lua_State {
-    lua.exec_raw_lua(|raw| raw.state())
+/// Works on the state that is running, or the main one if none is. With mlua's `send` feature,
+/// another thread could otherwise run the VM meanwhile. The lock is re-entrant.
+fn locked<T>(lua: &Lua, work: impl FnOnce(*mut ffi::lua_State) -> T) -> T {
+    lua.exec_raw_lua(|raw| work(raw.state()))
 }
 
 impl Drop for Luau {
