@@ -9,5 +9,6 @@ mod fixture;
 mod pauses;
 #[path = "../support/mod.rs"]
 mod support;
+mod terminal;
 mod tree;
 mod why;

@@ -7,6 +7,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use vmrec::analysis::{Caveats, Fleet, Limit, Selection, Sliding};
+use vmrec::report::events::SafeJson;
 use vmrec::timeline::{Load, Timeline};
 
 #[derive(clap::Args)]
@@ -111,13 +112,18 @@ pub fn print(json: bool, result: &(impl Serialize + Display)) -> anyhow::Result<
     if !json {
         return print_text(result, None);
     }
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let mut out = json_output();
     match io::stdout().is_terminal() {
         true => serde_json::to_writer_pretty(&mut out, result)?,
         false => serde_json::to_writer(&mut out, result)?,
     }
     writeln!(out)?;
     Ok(out.flush()?)
+}
+
+/// Standard output for JSON, which may quote a file and may reach a terminal.
+pub fn json_output() -> impl Write {
+    BufWriter::with_capacity(1 << 16, SafeJson::new(io::stdout().lock()))
 }
 
 /// Prints text, in colour if stdout is a terminal and `NO_COLOR` is not set.

@@ -1,9 +1,9 @@
 //! `tree`: call trees.
 
-use super::common::{FrameArgs, load_timeline, print_text, tell_caveats};
+use super::common::{FrameArgs, json_output, load_timeline, print_text, tell_caveats};
 use crate::cli::Outcome;
 use crate::cli::inspect::InputArgs;
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use vmrec::analysis::{During, Grouping, Percent, Shape, Source, Tree, TreeOptions};
 use vmrec::report::text::TreeText;
 
@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
         Tree::of(&load_timeline(&args.input.files, &args.input.logs, true, &load)?, &options)?;
     let outcome = tell_caveats(None, &tree.caveats);
     if args.json {
-        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let mut out = json_output();
         tree.write_json(&mut out)?;
         out.flush()?;
     } else {

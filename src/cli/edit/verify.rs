@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::slice;
 use vmrec::edit::Verification;
 use vmrec::read::{Reader, Verdict};
+use vmrec::report::events::SafeJson;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,11 +23,12 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
         let work = |reader: &mut Reader| Ok(Verification::of(file.display().to_string(), reader)?);
         match read_quietly(slice::from_ref(file), &args.input.logs, true, work) {
             Ok((verification, report)) => {
-                let text = match args.json {
-                    true => serde_json::to_string(&verification)? + "\n",
-                    false => verification.to_string(),
-                };
-                io::stdout().write_all(text.as_bytes())?;
+                if args.json {
+                    let json = serde_json::to_string(&verification)?;
+                    writeln!(SafeJson::new(io::stdout()), "{json}")?;
+                } else {
+                    write!(io::stdout(), "{verification}")?;
+                }
                 vmrec::input::crash::recoverable(&report).iter().for_each(tell);
                 if report.verdict == Verdict::Damaged {
                     outcome = outcome.max(Outcome::Finding);

@@ -3,7 +3,7 @@
 use super::java;
 use super::page::{Page, Shown, is_plain};
 use crate::read::{Array, Event, Object, Value};
-use std::io::Write;
+use std::io::{self, Write};
 
 pub(super) fn event(page: &mut Page, event: &Event) -> Shown {
     page.indent = 3;
@@ -123,13 +123,55 @@ fn is_obeyed(character: char) -> bool {
 
 /// Any value as indented JSON with a final newline, escaped so that it is safe on a terminal.
 pub fn to_json(value: &impl serde::Serialize) -> serde_json::Result<String> {
-    let mut json = String::new();
-    for character in serde_json::to_string_pretty(value)?.chars() {
+    Ok(escape_obeyed(&serde_json::to_string_pretty(value)?) + "\n")
+}
+
+/// JSON has such characters only inside strings, where an escape means the same.
+fn escape_obeyed(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
         if is_obeyed(character) {
-            json += &format!("\\u{:04x}", u32::from(character));
+            escaped += &format!("\\u{:04x}", u32::from(character));
         } else {
-            json.push(character);
+            escaped.push(character);
         }
     }
-    Ok(json + "\n")
+    escaped
+}
+
+/// Passes JSON on, escaped as by [`to_json`]. It is fastest behind a [`io::BufWriter`].
+#[derive(Debug)]
+pub struct SafeJson<W> {
+    out: W,
+    /// The start of a character that the last write cut in two.
+    pending: Vec<u8>,
+}
+
+impl<W: Write> SafeJson<W> {
+    /// A writer that writes to `out`.
+    pub fn new(out: W) -> Self {
+        Self { out, pending: Vec::new() }
+    }
+}
+
+impl<W: Write> Write for SafeJson<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.pending.is_empty() && bytes.is_ascii() && !bytes.contains(&0x7f) {
+            return self.out.write(bytes);
+        }
+        self.pending.extend(bytes);
+        if let Err(error) = str::from_utf8(&self.pending)
+            && error.error_len().is_some()
+        {
+            return Err(io::Error::new(io::ErrorKind::InvalidData, error));
+        }
+        let whole = self.pending.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        self.out.write_all(escape_obeyed(whole).as_bytes())?;
+        self.pending.drain(..whole.len());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }

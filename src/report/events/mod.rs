@@ -8,7 +8,7 @@ mod summary;
 mod text;
 mod types;
 
-pub use json::to_json;
+pub use json::{SafeJson, to_json};
 pub use printer::{Format, PrintError, PrintOptions, Printer};
 pub use summary::{Summary, ThreadRecords, TypeTotal};
 pub use types::TypeList;
