@@ -3,7 +3,7 @@
 use super::copy::Piece;
 use super::source::ends_recording;
 use crate::events::{DataLoss, Notice};
-use crate::read::{Finding, FindingKind};
+use crate::read::{Finding, FindingKind, Report, Verdict};
 use crate::wire::{RecordingId, Seal};
 use crate::write::{At, ChunkWriter, StreamSink};
 use std::collections::BTreeMap;
@@ -12,6 +12,10 @@ use std::ops::{Range, RangeInclusive};
 
 /// Parts of a run that lie closer than this are taken to touch.
 const SLACK_NS: i64 = 1_000_000;
+
+/// The code of a notice that keeps a result from being complete, as a gap does.
+const INCOMPLETE: &str = "incomplete";
+const INFO: &str = "info";
 
 struct Gap {
     time: Range<i64>,
@@ -26,7 +30,8 @@ struct Run {
     /// The time and the seals that each of its chunks had.
     chunks: Vec<(Range<i64>, Option<[Seal; 2]>)>,
     gaps: Vec<Gap>,
-    notices: Vec<String>,
+    /// The code and the message of each.
+    notices: Vec<(&'static str, String)>,
 }
 
 #[derive(Default)]
@@ -61,7 +66,7 @@ impl Marks {
                 let bytes = bytes.end.saturating_sub(bytes.start);
                 run.gaps.push(Gap { time: start..end.max(start), events: 0, bytes, reason });
             }
-            None => run.notices.push(reason),
+            None => run.notices.push((INCOMPLETE, reason)),
         }
     }
 
@@ -72,9 +77,11 @@ impl Marks {
         }
     }
 
-    pub fn add_notice(&mut self, message: String) {
-        if let Some(run) = self.run(None) {
-            run.notices.push(message);
+    /// Notes the findings that were too many to list.
+    pub fn add_unlisted(&mut self, report: &Report) {
+        if let Some(run) = self.run(None).filter(|_| report.unlisted > 0) {
+            let code = if report.verdict == Verdict::Damaged { INCOMPLETE } else { INFO };
+            run.notices.push((code, format!("the original had {} more faults", report.unlisted)));
         }
     }
 
@@ -121,7 +128,7 @@ impl Run {
             }
         }
         let twice = "parts that were joined overlap; events that both hold are counted twice";
-        self.notices.extend(overlaps.then(|| twice.into()));
+        self.notices.extend(overlaps.then(|| (INFO, twice.into())));
         end
     }
 
@@ -138,8 +145,8 @@ impl Run {
             let start = since_origin(time.start);
             writer.write(At::span(start, since_origin(time.end) - start), &loss)?;
         }
-        for message in &self.notices {
-            writer.write(At::instant(since_origin(end)), &Notice { code: "info", message })?;
+        for (code, message) in &self.notices {
+            writer.write(At::instant(since_origin(end)), &Notice { code, message })?;
         }
         Ok(writer.finish()?.into_inner())
     }

@@ -86,7 +86,7 @@ impl<S: Sink> Rewrite<S> {
             let message = format!("none of the recording lies in that time; it lasts {length}");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
         }
-        out.edited.warnings = selector.unmatched(&sources.registry.events)?;
+        out.edited.warnings = selector.unmatched(&sources.registry.events, out.edited.events)?;
         Ok(Self { sources, selector, out, mended: Vec::new(), findings: Vec::new() })
     }
 
@@ -141,9 +141,7 @@ impl<S: Sink> Rewrite<S> {
         for finding in report.findings.iter().filter(|it| !is_mended(it)).chain(&findings) {
             marks.add_finding(finding, finding.run.map(|run| sources.run(run)));
         }
-        if report.unlisted > 0 {
-            marks.add_notice(format!("the original had {} more faults", report.unlisted));
-        }
+        marks.add_unlisted(&report);
 
         edited.runs = marks.runs();
         let (recordings, gaps) = marks.into_recordings(&selector.time)?;

@@ -115,9 +115,14 @@ impl Selector {
     }
 
     /// A sentence for each name that matched nothing. A misspelt removal would leave a secret in
-    /// the output, so that is an error, unless a wildcard shows that nothing need match.
-    pub fn unmatched(&self, types: &[Type]) -> io::Result<Vec<String>> {
-        let exact = self.remove.unmatched(types, |name| !name.contains(['*', '?']));
+    /// the output, so that is an error, unless a wildcard shows that nothing need match. So is a
+    /// misspelt name to keep, if no event was `kept`.
+    pub fn unmatched(&self, types: &[Type], kept: u64) -> io::Result<Vec<String>> {
+        let is_exact = |name: &String| !name.contains(['*', '?']);
+        let mut exact = self.remove.unmatched(types, is_exact);
+        if kept == 0 {
+            exact.extend(self.keep.unmatched(types, is_exact));
+        }
         if let Some(sentence) = exact.first() {
             let message = format!("nothing was written, since {sentence}");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, message));

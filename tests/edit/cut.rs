@@ -124,6 +124,8 @@ fn a_misspelt_removal_or_an_empty_range_writes_nothing() {
     let (input, output) = (save(&directory, "in.jfr", &game(ORIGIN)), directory.path().join("out"));
     for (arguments, message) in [
         (&["--exclude-events", "HostCal"][..], "did you mean `HostCall`?"),
+        (&["--events", "HostCal"], "did you mean `HostCall`?"),
+        (&["--thread", "mian"], "no thread matches `mian`"),
         (&["--exclude-threads", "vault"], "no thread matches `vault`"),
         (&["--from", "5s"], "it lasts 896 ms"),
         (&["--from", "5s", "--split"], "it lasts 896 ms"),

@@ -110,6 +110,23 @@ fn a_damaged_flush_becomes_a_gap_in_an_intact_file() {
 }
 
 #[test]
+fn damage_at_an_unknown_time_still_leaves_budgets_unproven() {
+    let damaged = [&game(ORIGIN)[..], &[0xaa; 500]].concat();
+    let findings = read(&damaged).unwrap().1.findings;
+    assert!(matches!(&findings[..], [finding] if finding.lost.is_none()), "{findings:?}");
+    let repaired = repair(&damaged).0;
+    intact(&repaired);
+    let again = repair(&repaired).0;
+    for bytes in [damaged, repaired, again] {
+        let mut check = vmrec();
+        check.args(["check", "-", "--max-pause", "4ms", "--json"]).write_stdin(bytes);
+        let printed = check.assert().code(1).get_output().stdout.clone();
+        let check: serde_json::Value = serde_json::from_slice(&printed).unwrap();
+        assert_eq!(check["verdict"], "unproven");
+    }
+}
+
+#[test]
 fn names_that_a_damaged_flush_introduced_come_from_the_chunk_before() {
     let original = game(ORIGIN);
     let damaged = with_damaged_flush(&original, 3);
