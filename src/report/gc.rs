@@ -94,7 +94,7 @@ impl Gc {
             (
                 Failure::ConcurrentModeFailure,
                 "concurrent mode failure",
-                "The old generation filled before CMS was done, so it finished with the world stopped.",
+                "A full collection cut a concurrent cycle short, often because the old generation filled.",
             ),
             (
                 Failure::PromotionFailed,

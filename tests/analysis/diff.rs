@@ -87,3 +87,15 @@ fn an_empty_recording_is_no_improvement() {
         2
     );
 }
+
+#[test]
+fn a_large_change_that_does_not_count_is_not_called_the_same() {
+    let [old, new] = [0.01, 0.1].map(|length| {
+        let mut recording = Recording::lasting(100.0);
+        recording.gc(0.0..length, "mark", "");
+        recording.file()
+    });
+    let diff = run("diff", &[&old, &new]);
+    assert!(diff.status == 0 && diff.stdout.contains("10.0x  not counted: "), "{}", diff.stdout);
+    assert!(!run("diff", &[&old, &old]).stdout.contains("not counted"));
+}

@@ -157,6 +157,32 @@ fn any_timed_event_can_be_the_frame() {
 }
 
 #[test]
+fn one_name_does_not_claim_the_time_of_its_whole_kind() {
+    let mut recording = Recording::lasting(200.0);
+    recording.frame(1, 0.0..30.0, Some(30.0)).gc(0.0..10.0, "mark", "grow");
+    recording.gc(10.0..30.0, "sweep", "grow");
+    recording.frame(2, 50.0..80.0, Some(30.0)).sample(70.0, 20.0, "plan").sample(80.0, 10.0, "act");
+    recording.frame(3, 100.0..130.0, Some(30.0)).sample(130.0, 30.0, "plan");
+    let text = why(recording).to_string();
+    for words in [
+        "of which 30.0 ms gc (sweep and others), under grow  at 0.000 s",
+        "of which 30.0 ms guest code, in plan and others  at 0.050 s",
+        "of which 30.0 ms guest code, in plan  at 0.100 s",
+    ] {
+        assert!(text.contains(words), "{words} is not in\n{text}");
+    }
+}
+
+#[test]
+fn a_recording_with_nothing_in_it_says_so() {
+    let file = Recording::lasting(200.0).file();
+    let why = run("why --budget 5ms", &[&file]);
+    assert!(why.stdout.contains("no window of 30.0 ms holds more than 10.0 ms"), "{}", why.stdout);
+    assert!(why.stderr.contains("--budget has no effect"), "{}", why.stderr);
+    assert!(run("mmu", &[&file]).stdout.starts_with("No pauses"));
+}
+
+#[test]
 fn without_frames_hitches_are_explained() {
     let mut recording = Recording::lasting(200.0);
     recording.gc(32.0..39.0, "mark", "update grow").pause(50.0..55.0, "compile", "");

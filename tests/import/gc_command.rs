@@ -45,7 +45,7 @@ fn explains_working_time_and_the_duty_cycle() {
         "401 ms   528 ms",
         "not CPU time",
         "budget for the coming interval",
-        "1 concurrent mode failure, at 4.000 s",
+        "1 concurrent mode failure, at 4.000 s.\n  A full collection cut a concurrent cycle short",
     ] {
         assert!(text.contains(words), "{words} is not in\n{text}");
     }

@@ -1,8 +1,8 @@
 //! `why`: each late frame and its cause.
 
 use super::common::{FrameArgs, SlidingArgs, load_timeline, print, print_text, tell_caveats};
-use crate::cli::Outcome;
 use crate::cli::inspect::InputArgs;
+use crate::cli::{Outcome, tell};
 use vmrec::analysis::Why;
 use vmrec::timeline::Load;
 
@@ -29,6 +29,11 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let load = args.frames.load(Load { every_thread: args.thread.is_some(), ..Load::why() });
     let timeline = load_timeline(&args.input.files, &args.input.logs, true, &load)?;
     let why = Why::of(&timeline, args.thread.as_deref(), args.sliding.sliding())?;
+    if args.frames.budget.is_some() && why.sliding.is_some() {
+        tell(
+            "--budget has no effect without frames; use --threshold, or name an event with --frame",
+        );
+    }
     let outcome = tell_caveats(None, &why.caveats);
     let printed = if args.json { print(true, &why) } else { print_text(&why, Some(args.top)) };
     printed.map(|()| outcome)

@@ -27,6 +27,7 @@ impl Display for Diff {
                     Trend::Worse => (BAD, "WORSE: "),
                     Trend::Better => (GOOD, "better: "),
                     _ if place >= LISTED => continue,
+                    Trend::Same if moved(change) > self.tolerance => (PLAIN, "not counted: "),
                     Trend::Same => (PLAIN, "same: "),
                     Trend::Unjudged => (PLAIN, ""),
                 };
@@ -70,6 +71,11 @@ impl Diff {
             ),
         ]
     }
+}
+
+/// By what share of the old figure it moved.
+fn moved(change: &Change) -> f64 {
+    (change.new.value() / change.old.value() - 1.0).abs()
 }
 
 pub(in crate::report) fn difference(change: &Change) -> String {

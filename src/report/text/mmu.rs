@@ -7,6 +7,14 @@ use std::fmt::{self, Display, Formatter};
 
 impl Display for Mmu {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.windows.iter().all(|window| window.worst_paused_ns == 0) {
+            line(
+                f,
+                STRONG,
+                "No pauses, so the minimum mutator utilisation is 100% at every size.",
+            )?;
+            return own_up(f, &self.caveats);
+        }
         line(
             f,
             STRONG,

@@ -3,7 +3,7 @@
 use super::table::Table;
 use super::{BAD, DOUBTFUL, FAINT, PLAIN, STRONG, chart, counted, grouped, line, moment, named};
 use super::{nanos, own_up, paint};
-use crate::analysis::{Missed, Why};
+use crate::analysis::{Cause, Missed, Part, Why};
 use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter};
 
@@ -63,6 +63,11 @@ impl Why {
         let budget =
             self.budget_ns.map_or("budget".into(), |it| format!("budget of {}", nanos(it)));
         match self.sliding {
+            Some(sliding) if late == 0 => format!(
+                "No frames were recorded, and no window of {} holds more than {} of pauses.",
+                nanos(sliding.window_ns),
+                nanos(sliding.threshold_ns)
+            ),
             Some(sliding) => format!(
                 "No frames were recorded; {} had more than {} of pauses in {}.",
                 counted(late, "hitch"),
@@ -100,7 +105,7 @@ impl Why {
 
 fn write_missed(f: &mut Formatter<'_>, noun: &str, late: &Missed, place: &str) -> fmt::Result {
     let cause = &late.cause;
-    let blame = blame(&cause.kind, cause.name.as_deref(), cause.function.as_deref());
+    let blame = blame_for_whole_kind(late);
     writeln!(f)?;
     paint(f, BAD.bold(), &format!("{noun} {}", late.frame))?;
     paint(
@@ -128,6 +133,20 @@ fn write_missed(f: &mut Formatter<'_>, noun: &str, late: &Missed, place: &str) -
         line(f, DOUBTFUL, "  Events were lost during it.")?;
     }
     Ok(())
+}
+
+/// The cause's time is that of its whole kind, so a name that falls short of it must not claim it.
+fn blame_for_whole_kind(late: &Missed) -> String {
+    let Cause { kind, name, function, ns, .. } = &late.cause;
+    let (mut name, mut function) = (name.clone(), function.clone());
+    if let Some(leader) = if kind == "guest" { &mut function } else { &mut name } {
+        let is_own = |part: &&Part| part.kind == *kind && part.name.as_ref() == Some(leader);
+        let own: i64 = late.parts.iter().filter(is_own).map(|part| part.ns).sum();
+        if own < ns - ns / 10 {
+            *leader += " and others";
+        }
+    }
+    blame(kind, name.as_deref(), function.as_deref())
 }
 
 /// `gc (sweep), under spawn_explosion`.
