@@ -13,9 +13,18 @@ use std::io;
 use std::process::ExitCode;
 use vmrec::text::Printable;
 
+const AFTER_HELP: &str = "Start with:
+  vmrec why run.jfr
+  vmrec pauses gc.log
+
+Exit status:
+  0  fine
+  1  a budget is broken, a figure regressed, or part of the input is damaged
+  2  the command could not run";
+
 /// Finds the pauses that a user felt, in JFR recordings and GC logs, and says why.
 #[derive(Parser)]
-#[command(version, max_term_width = 100)]
+#[command(version, max_term_width = 100, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -71,7 +71,8 @@ fn budgets(args: &Args) -> anyhow::Result<Budgets> {
     };
     if let Some(path) = &args.budgets {
         let read = || fs::read_to_string(path)?.parse().map_err(Error::msg);
-        budgets = budgets.or(read().with_context(|| path.display().to_string())?);
+        budgets = budgets
+            .or(read().with_context(|| format!("{}: cannot read the budgets", path.display()))?);
     }
     ensure!(!budgets.is_empty(), "there is no budget to check; give one, such as --max-pause 4ms");
     Ok(budgets)
