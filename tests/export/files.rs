@@ -5,6 +5,7 @@ use crate::{export, made, read_csv};
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 use vmrec::events::GcPause;
 use vmrec::export::{Error, Format, Options};
 use vmrec::read::Reader;
@@ -33,6 +34,19 @@ fn refusal(directory: &Path, arguments: &str) -> String {
     let done = export(directory, arguments).assert().code(2).stdout("");
     assert_eq!(names(directory), before, "something was left behind");
     String::from_utf8(done.get_output().stderr.clone()).unwrap()
+}
+
+#[test]
+fn as_many_files_as_threads_do_not_wait_for_each_other() {
+    let directory = tempfile::tempdir().unwrap();
+    for name in ["a.jfr", "b.jfr"] {
+        made::record(&directory.path().join(name), made::game);
+    }
+    for format in ["perfetto", "csv"] {
+        let mut command =
+            export(directory.path(), &format!("a.jfr b.jfr --to {format} -o {format}"));
+        command.env("RAYON_NUM_THREADS", "1").timeout(Duration::from_secs(60)).assert().success();
+    }
 }
 
 #[test]

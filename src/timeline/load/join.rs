@@ -161,7 +161,13 @@ impl Joined {
                 message: format!("there are {} more findings", report.unlisted),
             });
         }
-        let runs = self.runs.into_par_iter().map(|(draft, time)| finish_run(draft, time)).collect();
+        // One run must not wait for rayon's pool. An export finishes each chunk on a thread of its
+        // own, and every thread of the pool may be waiting for one of those.
+        let finish = |(draft, time)| finish_run(draft, time);
+        let runs = match self.runs.len() {
+            1 => self.runs.into_iter().map(finish).collect(),
+            _ => self.runs.into_par_iter().map(finish).collect(),
+        };
         Ok(Timeline { runs, symbols: self.symbols, findings })
     }
 }
@@ -185,10 +191,8 @@ fn finish_run(draft: Draft, chunks: Range<i64>) -> Run {
     let calls = run.host_calls.iter_mut().map(|call| &mut call.span);
     let spans = [&mut run.pauses, &mut run.phases, &mut run.concurrent].into_iter().flatten();
     let shift_both = |start: &mut i64, end: &mut i64| [start, end].into_iter().for_each(shift);
-    rayon::join(
-        || spans.chain(calls).for_each(|it| shift_both(&mut it.start, &mut it.end)),
-        || run.frames.iter_mut().for_each(|it| shift_both(&mut it.start, &mut it.end)),
-    );
+    spans.chain(calls).for_each(|it| shift_both(&mut it.start, &mut it.end));
+    run.frames.iter_mut().for_each(|it| shift_both(&mut it.start, &mut it.end));
     run.gaps.iter_mut().for_each(|it| shift_both(&mut it.start, &mut it.end));
     run.samples.iter_mut().chain(&mut run.allocations).for_each(|sample| shift(&mut sample.time));
     run.heap.iter_mut().for_each(|point| shift(&mut point.time));
