@@ -123,12 +123,14 @@ impl Totals {
         let nanos = |of: fn(&Self) -> Option<i64>| {
             parts.iter().filter_map(|it| of(it)).reduce(i64::saturating_add)
         };
+        // Pauses in a run of unknown length must not be set against the length of the others.
+        let is_untimed = |it: &&Self| it.duration_ns.is_none() && it.total_ns > Some(0);
         Self {
             count: count(|it| it.count),
             total_ns: nanos(|it| it.total_ns),
             max_ns: parts.iter().filter_map(|it| it.max_ns).max(),
             lengths: Distribution::merge(parts.iter().map(|it| &it.lengths)),
-            duration_ns: nanos(|it| it.duration_ns),
+            duration_ns: nanos(|it| it.duration_ns).filter(|_| !parts.iter().any(is_untimed)),
             windows_over: count(|it| it.windows_over),
             windows_total: count(|it| it.windows_total),
             worst_paused_ns: parts.iter().filter_map(|it| it.worst_paused_ns).max(),
