@@ -184,8 +184,10 @@ impl<S: Sink> RawWriter<S> {
         self.open = (!closes_chunk).then_some(header);
         if closes_chunk {
             self.keys.clear();
-            self.start.unix_ns = self.start.unix_ns.saturating_add(header.duration_ns);
-            self.start.ticks = end_ticks(&header);
+            // Where Unix time ends the ticks stop too, or the two clocks would part.
+            self.start.unix_ns = header.start_unix_ns.saturating_add(header.duration_ns);
+            let duration_ns = self.start.unix_ns - header.start_unix_ns;
+            self.start.ticks = end_ticks(&ChunkHeader { duration_ns, ..header });
         }
         Ok(())
     }
