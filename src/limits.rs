@@ -46,7 +46,7 @@ pub mod read {
     pub const MAX_EXPANDED_BYTES: usize = 64 << 20;
     /// The bytes that are taken of a thread's, a method's or a class's name, and of any other text
     /// that an analysis keeps.
-    pub const MAX_NAME_BYTES: usize = 4 << 10;
+    pub const MAX_NAME_BYTES: usize = 2 << 10;
     /// How many findings a report lists. Later ones are only counted.
     pub const MAX_FINDINGS: usize = 10_000;
 }

@@ -69,7 +69,7 @@ fn one_long_name_is_not_copied_whole_for_each_key_that_leads_to_it() {
     let Timeline { runs, symbols, .. } =
         Timeline::read(&mut Reader::from_bytes(made.bytes()), &Load::all()).unwrap();
     let pause = runs[0].pauses[0];
-    assert_eq!([symbols[pause.label].name.len(), symbols[pause.thread].name.len()], [4096; 2]);
+    assert_eq!([symbols[pause.label].name.len(), symbols[pause.thread].name.len()], [2048; 2]);
 }
 
 #[test]
