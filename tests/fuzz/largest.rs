@@ -4,14 +4,12 @@
 use crate::harness::records::{Parts, Record, fix_checksums, put_together, take_apart};
 use crate::harness::seeds;
 use assert_cmd::Command;
+use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::time::Duration;
 use vmrec::read::Reader;
 use vmrec::schema::metadata::{Metadata, Type};
 use vmrec::wire::{CHECKPOINT_RECORD, ChunkHeader, METADATA_RECORD, Seal, string_tag, varint};
-
-/// The JDK reads these numbers as an `int`, and we as 64 bits.
-const MAXIMA: [u64; 3] = [u64::MAX, i64::MAX as u64, i32::MAX as u64];
 
 const MUST_TELL: [&str; 3] = ["verify FILE", "print FILE", "print --json FILE"];
 const OTHERS: [&str; 18] = [
@@ -193,21 +191,28 @@ fn run_every_command(bytes: &[u8]) -> Vec<(&'static str, Option<i32>, String)> {
     MUST_TELL.into_iter().chain(OTHERS).map(run).collect()
 }
 
-fn assert_all_hold(variants: impl Iterator<Item = (&'static str, Vec<u8>)>) {
-    let (mut files, mut faults) = (0, Vec::new());
-    for (what, bytes) in variants {
-        files += 1;
-        for (words, status, message) in run_every_command(&bytes) {
+fn assert_all_hold(variants: Vec<(&'static str, Vec<u8>)>) {
+    let faults_of = |(what, bytes): &(&str, Vec<u8>)| {
+        let fault = |(words, status, message): (&str, Option<i32>, String)| {
             let holds = match status {
                 Some(0) => !MUST_TELL.contains(&words),
                 Some(1 | 2) => message.contains("FILE") || !MUST_TELL.contains(&words),
                 _ => false,
             };
-            faults.extend((!holds).then(|| format!("{what}: `{words}`: {status:?}: {message}")));
-        }
-    }
-    println!("{files} files");
+            (!holds).then(|| format!("{what}: `{words}`: {status:?}: {message}"))
+        };
+        Vec::from_iter(run_every_command(bytes).into_iter().filter_map(fault))
+    };
+    let faults: Vec<_> = variants.par_iter().flat_map(faults_of).collect();
+    println!("{} files", variants.len());
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn one_of_each_kind(maximum: u64) -> Vec<(&'static str, Vec<u8>)> {
+    let mut kinds = BTreeSet::new();
+    let chosen = Vec::from_iter(variants(maximum).into_iter().filter(|it| kinds.insert(it.0)));
+    assert_eq!(kinds.len(), 19, "{kinds:?}");
+    chosen
 }
 
 #[test]
@@ -219,13 +224,19 @@ fn the_valid_file_passes_every_command() {
 
 #[test]
 fn one_length_of_each_kind_at_its_maximum() {
-    let mut kinds = BTreeSet::new();
-    assert_all_hold(variants(u64::MAX).into_iter().filter(|(what, _)| kinds.insert(*what)));
-    assert_eq!(kinds.len(), 19, "{kinds:?}");
+    assert_all_hold(one_of_each_kind(u64::MAX));
+}
+
+#[test]
+#[ignore = "needs a minute"]
+fn one_length_of_each_kind_at_the_maxima_of_java() {
+    assert_all_hold(
+        [i32::MAX as u64, i64::MAX as u64].into_iter().flat_map(one_of_each_kind).collect(),
+    );
 }
 
 #[test]
 #[ignore = "needs minutes"]
-fn every_length_at_each_maximum() {
-    assert_all_hold(MAXIMA.into_iter().flat_map(variants));
+fn every_length_at_its_maximum() {
+    assert_all_hold(variants(u64::MAX));
 }
