@@ -14,15 +14,22 @@ use std::io;
 
 /// A sentence for each recording in `report` whose last events [`crate::edit::repair`] can recover.
 pub fn recoverable(report: &Report) -> Vec<String> {
-    let ended_badly = report.findings.iter().filter(|finding| finding.kind != FindingKind::Notice);
-    let files: BTreeMap<_, _> = ended_badly.filter_map(|it| Some((it.run?, &it.file))).collect();
-    let sentence = |(_, file)| {
+    let sentence = |file| {
         format!(
             "{file}: its process died, and what it had not flushed is still in shared memory; \
             run `vmrec repair` before this machine restarts to recover it"
         )
     };
-    files.into_iter().filter(|(run, _)| has_rings(*run)).map(sentence).collect()
+    crashed(report).into_values().map(sentence).collect()
+}
+
+/// The recordings in `report` whose process died and left its rings, each with its file.
+pub(crate) fn crashed(report: &Report) -> BTreeMap<RecordingId, &str> {
+    let ended_badly = report.findings.iter().filter(|finding| finding.kind != FindingKind::Notice);
+    let mut files: BTreeMap<_, _> =
+        ended_badly.filter_map(|it| Some((it.run?, &*it.file))).collect();
+    files.retain(|run, _| has_rings(*run));
+    files
 }
 
 fn has_rings(run: RecordingId) -> bool {

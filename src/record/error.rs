@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fmt, io};
 
 /// Why a recording could not start, or is not whole.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// A setting is misspelt, or does not go with the others.
@@ -35,6 +35,13 @@ impl fmt::Display for Error {
             }
             Self::NotRecording => f.write_str("the recorder is not recording"),
         }
+    }
+}
+
+/// The same sentence, since this is what a `main` that returns the error prints.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -227,3 +227,18 @@ fn a_forked_child_does_not_keep_a_finished_recordings_name_in_use() {
     });
     assert!(status.success());
 }
+
+#[test]
+fn check_does_not_pass_while_a_crash_hides_the_last_events() {
+    let place = Place::new();
+    in_child(&place, "file=run.jfr,flush-interval=1h", || {
+        let recorder = Recorder::from_env().unwrap();
+        recorder.emit(&vmrec::events::GcPause::default());
+        recorder.flush().unwrap();
+        process::abort();
+    });
+    let mut check = crate::support::vmrec();
+    check.env("VMREC_RINGS", place.path("rings")).args(["check", "--json", "--max-pause", "1s"]);
+    let printed = check.arg(place.run()).assert().code(1).get_output().stdout.clone();
+    assert!(String::from_utf8(printed).unwrap().contains("unproven"));
+}

@@ -99,15 +99,17 @@ fn apply_item(settings: Settings, item: &str) -> Result<Settings, String> {
         return match item {
             _ if takes_value => Err(format!("it needs a value, as in `{item}=...`")),
             _ if item.ends_with(".jfr") => Err(format!("did you mean `file={item}`?")),
+            "0" | "1" => Err("write `on` or `off`".to_owned()),
             _ if item.starts_with(|c: char| c.is_ascii_digit()) => {
-                Err("a comma parts two settings; write `on` to record, and decimals with a point"
-                    .to_owned())
+                Err("a comma parts two settings, so write decimals with a point".to_owned())
             }
             _ => Ok(choose(item, WORDS)?(settings)),
         };
     };
     if value.is_empty() {
         Err("the value is missing".to_owned())
+    } else if value.split([';', ' ']).skip(1).any(is_setting) {
+        Err("part two settings with a comma".to_owned())
     } else if let Some((selector, key)) = key.split_once('#') {
         Ok(settings.event(
             selector.trim(),
@@ -118,6 +120,12 @@ fn apply_item(settings: Settings, item: &str) -> Result<Settings, String> {
     } else {
         choose(key, SETTINGS)?(settings, value)
     }
+}
+
+fn is_setting(text: &str) -> bool {
+    let is_key =
+        |key: &str| key.contains('#') || key.starts_with("label.") || choose(key, SETTINGS).is_ok();
+    text.split_once('=').is_some_and(|(key, _)| is_key(key))
 }
 
 fn parse_switch(word: &str) -> Result<bool, String> {

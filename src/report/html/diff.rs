@@ -4,7 +4,7 @@ use super::words::{self, counted, nanos, width};
 use super::{curves, embed, summary};
 use crate::analysis::{Amount, Change, Diff, Distribution, Profile, Trend};
 use crate::limits::html::MAX_ROWS;
-use crate::report::text::diff::difference;
+use crate::report::text::diff::{difference, moved};
 use askama::Template;
 use serde::Serialize;
 use std::io;
@@ -59,7 +59,7 @@ pub fn write_diff(
         names,
         summary: verdict(diff, &files),
         tails: tails.into_iter().flatten().collect(),
-        sections: sections.map(|(title, changes)| (title, rows(changes))).collect(),
+        sections: sections.map(|(title, changes)| (title, rows(changes, diff.tolerance))).collect(),
         rules: diff.rules(),
     };
     out.write_all(page.render().map_err(io::Error::other)?.as_bytes())
@@ -90,7 +90,7 @@ fn verdict(diff: &Diff, files: &[&Path]) -> summary::Summary {
 }
 
 /// The first changes, and as many again of the later ones that got worse.
-fn rows(changes: &[Change]) -> Vec<Row> {
+fn rows(changes: &[Change], tolerance: f64) -> Vec<Row> {
     let row = |change: &Change| {
         let amounts = [change.old, change.new];
         let top = change.old.value().max(change.new.value());
@@ -105,6 +105,7 @@ fn rows(changes: &[Change]) -> Vec<Row> {
             trend: match change.trend {
                 Trend::Worse => "worse",
                 Trend::Better => "better",
+                Trend::Same if moved(change) > tolerance => "uncounted",
                 Trend::Same => "same",
                 Trend::Unjudged => "",
             },

@@ -74,7 +74,7 @@ impl Diff {
 }
 
 /// By what share of the old figure it moved.
-fn moved(change: &Change) -> f64 {
+pub(in crate::report) fn moved(change: &Change) -> f64 {
     (change.new.value() / change.old.value() - 1.0).abs()
 }
 

@@ -153,6 +153,14 @@ impl Joined {
                 });
             }
         }
+        for place in
+            crate::input::crash::crashed(report).keys().filter_map(|run| self.places.get(run))
+        {
+            let (draft, time) = &mut self.runs[*place];
+            let reason = "the process died before it flushed its last events".to_owned();
+            let (start, end) = (time.end, time.end);
+            draft.run.gaps.push(Gap { start, end, lost_type: String::new(), reason, role: None });
+        }
         if report.unlisted > 0 {
             let is_damaged = report.verdict == Verdict::Damaged;
             let code = if is_damaged { NoticeCode::Incomplete } else { NoticeCode::Info };
