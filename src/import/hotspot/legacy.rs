@@ -303,7 +303,8 @@ impl Parser {
         let Some(open) = self.open.last_mut() else { return rest };
         open.has_sizes |= self.brackets.last() == Some(&Bracket::Pause);
         let change = if are_wanted { fields::change(line, arrow) } else { None };
-        let Some((change, rest)) = change else { return rest };
+        // The sizes stay unread either way, or a bracket among them would count only sometimes.
+        let Some((change, _)) = change else { return rest };
         match self.brackets.last() {
             Some(Bracket::Pause) => open.pause.heap = Some(change),
             Some(Bracket::Young) => open.young = Some(change),
