@@ -43,7 +43,7 @@ impl Attached {
     pub fn new(lua: &Lua, probe: &Probe) -> Result<Rc<Self>> {
         // SAFETY: the state is alive, and the result holds on to the VM.
         let (main, callbacks) = unsafe {
-            let main = ffi::lua_mainthread(super::running(lua));
+            let main = super::locked(lua, |state| ffi::lua_mainthread(state));
             if Self::of(main).is_some() {
                 return Err(Error::runtime("vmrec is already attached to this Lua"));
             }
