@@ -147,7 +147,7 @@ pub fn recordings() -> Vec<Vec<u8>> {
 }
 
 /// Labels and descriptions are most of a small recording, and most of the time to read it.
-fn drop_prose(metadata: &mut Metadata) {
+pub fn drop_prose(metadata: &mut Metadata) {
     let is_kept = |name: &str| {
         !name.starts_with("jdk.jfr.") || name.contains("Time") || name.ends_with("Unsigned")
     };

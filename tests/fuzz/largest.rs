@@ -1,6 +1,7 @@
 //! Each length and count of a valid file is set to its maximum in turn, and the file sealed again.
 //! Every command must end at once, in little memory, and those that read it all must say so.
 
+use crate::harness::mutate::change_types;
 use crate::harness::records::{Parts, Record, fix_checksums, put_together, take_apart};
 use crate::harness::seeds;
 use assert_cmd::Command;
@@ -139,9 +140,20 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// A field of every type in two flushes, each of which has metadata.
+fn valid_file() -> Vec<u8> {
+    let mut chunk = take_apart(&seeds::every_type()).remove(0);
+    change_types(&mut chunk, seeds::drop_prose);
+    let is_metadata = |record: &&mut Record| record.type_id == METADATA_RECORD;
+    let mut copies = chunk.records.iter_mut().filter(is_metadata);
+    let (older, newer) = (copies.next().unwrap(), copies.next().unwrap());
+    older.clone_from(newer);
+    put_together(&[chunk])
+}
+
 /// A name and a file for each length and count.
 fn variants(maximum: u64) -> Vec<(&'static str, Vec<u8>)> {
-    let valid = seeds::every_type();
+    let valid = valid_file();
     let read = Reader::from_bytes(&*valid).next().unwrap().unwrap();
     let (chunk, mut variants) = (take_apart(&valid).remove(0), Vec::new());
     for (index, record) in chunk.records.iter().enumerate() {
@@ -203,8 +215,8 @@ fn assert_all_hold(variants: Vec<(&'static str, Vec<u8>)>) {
         };
         Vec::from_iter(run_every_command(bytes).into_iter().filter_map(fault))
     };
-    let faults: Vec<_> = variants.par_iter().flat_map(faults_of).collect();
     println!("{} files", variants.len());
+    let faults: Vec<_> = variants.par_iter().flat_map(faults_of).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
@@ -217,7 +229,7 @@ fn one_of_each_kind(maximum: u64) -> Vec<(&'static str, Vec<u8>)> {
 
 #[test]
 fn the_valid_file_passes_every_command() {
-    for (words, status, message) in run_every_command(&seeds::every_type()) {
+    for (words, status, message) in run_every_command(&valid_file()) {
         assert!(status == Some(0), "`{words}`: {status:?}: {message}");
     }
 }
