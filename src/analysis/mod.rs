@@ -9,7 +9,7 @@
 //!
 //! let timeline = Timeline::open("run.jfr", &Load::pauses())?;
 //! for hitch in Pauses::of(&timeline, &Selection::default(), Sliding::default())?.hitches {
-//!     println!("{} ns, mostly {}", hitch.paused_ns, hitch.cause.kind);
+//!     println!("{} ns paused in a window from {} ns", hitch.worst_paused_ns, hitch.worst_start_ns);
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

@@ -7,7 +7,7 @@
 use super::shape::{Shapes, Spot, Step};
 use crate::read::Chunk;
 use crate::schema::metadata::{Annotations, Metadata, Type};
-use crate::wire::Seal;
+use crate::wire::{CHECKPOINT_RECORD, Seal};
 use foldhash::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -102,7 +102,11 @@ impl Registry {
         let identities = identities(metadata, &shapes);
         // Types keep their ids where they can, so these are claimed before any new one is made.
         let keeps: Vec<bool> = (metadata.types.iter().zip(&identities))
-            .map(|(ty, identity)| !self.ids.contains_key(identity) && self.taken.insert(ty.id))
+            .map(|(ty, identity)| {
+                // Damaged metadata can give an event the id of a metadata record or a checkpoint.
+                let is_reserved = ty.is_event() && ty.id <= CHECKPOINT_RECORD;
+                !is_reserved && !self.ids.contains_key(identity) && self.taken.insert(ty.id)
+            })
             .collect();
         let ids = (metadata.types.iter().zip(identities).zip(keeps))
             .map(|((ty, identity), keeps)| self.ids_of(ty, identity, keeps))

@@ -34,7 +34,12 @@ fn contents(file: &Path) -> (Vec<Range<i64>>, Vec<u32>) {
         let after = after.trim_start_matches(|c| c != '"');
         crc32fast::hash([before, after].concat().as_bytes())
     };
-    let text = stdout(vmrec().args(["print", "--jsonl", "--stack-depth", "3"]).arg(file));
+    let mut print = vmrec();
+    let printed = print.args(["print", "--jsonl", "--stack-depth", "3"]).arg(file).assert();
+    // A tool broke this file's pools, as the corpus says. What we make of it must be sound.
+    let is_damaged = file.ends_with("public/jafar-AZ0slzMAAAC9yoVJD_6NAwAA.jfr");
+    let text =
+        String::from_utf8(printed.code(i32::from(is_damaged)).get_output().stdout.clone()).unwrap();
     // Where a file joins two producers, the type ids in settings change. The merge test has those.
     let lines = text.lines().filter(|line| !line.starts_with(r#"{"type":"jdk.ActiveSetting""#));
     // Events that end a tick apart may now end in one nanosecond, and so be printed in another order.
