@@ -6,7 +6,7 @@
 
 use super::shape::{Shapes, Spot, Step};
 use crate::read::Chunk;
-use crate::schema::metadata::{Annotations, Metadata, Type};
+use crate::schema::metadata::{Annotations, Field, Metadata, Type};
 use crate::wire::{CHECKPOINT_RECORD, Seal};
 use foldhash::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -36,6 +36,9 @@ impl Types {
         let rename_all =
             |list: &mut Annotations| list.0.iter_mut().for_each(|it| rename(&mut it.type_id));
         let mut metadata = self.source.clone();
+        for field in metadata.types.iter_mut().flat_map(|ty| &mut ty.fields) {
+            field.type_id = self.unwrapped(field).unwrap_or(field.type_id);
+        }
         for (ty, ids) in metadata.types.iter_mut().zip(&self.ids) {
             ty.id = ids[side];
             rename_all(&mut ty.annotations);
@@ -62,6 +65,14 @@ impl Types {
             metadata.attributes.push((REWRITTEN.into(), "true".into()));
         }
         metadata
+    }
+
+    /// The plain type inside a simple type that a field holds inline. Their bytes are the same, and
+    /// whether the JDK can read the simple type there depends on the order of its ids.
+    fn unwrapped(&self, field: &Field) -> Option<u64> {
+        let ty = &self.source.types[*self.shapes.indexes.get(&field.type_id)? as usize];
+        let [inner] = &ty.fields[..] else { return None };
+        (ty.simple && !field.pooled && !inner.pooled && !inner.array).then_some(inner.type_id)
     }
 
     pub fn id(&self, source_id: u64, side: usize) -> Option<u64> {

@@ -117,7 +117,7 @@ fn a_merge_of_clashing_producers_reads_as_its_inputs_do() {
 fn every_recording_in_the_corpus_is_rewritten_unchanged_and_the_jdk_prints_it() {
     let directory = tempfile::tempdir().unwrap();
     let folders = ["jfr/hotspot", "jfr/public"].map(|it| corpus(it).read_dir().unwrap());
-    let (mut outputs, mut expected) = (Vec::new(), Vec::new());
+    let (mut inputs, mut outputs, mut expected) = (Vec::<PathBuf>::new(), Vec::new(), Vec::new());
     for input in folders.into_iter().flatten().map(|entry| entry.unwrap().path()) {
         let name = input.file_name().unwrap().to_str().unwrap();
         if !name.contains(".jfr") || ["jmc-7u40.jfr", "jmc-8u60.jfr"].contains(&name) {
@@ -128,13 +128,20 @@ fn every_recording_in_the_corpus_is_rewritten_unchanged_and_the_jdk_prints_it() 
         let events = contents(&input[0]);
         assert!(contents(&output[0]) == events, "{name}");
         expected.push(Ok(events.0.len() as u64));
+        inputs.extend(input);
         outputs.extend(output);
     }
     assert!(outputs.len() > 30);
     for jdk in Jdk::BOTH {
-        for ((found, expected), file) in counts(jdk, &outputs).iter().zip(&expected).zip(&outputs) {
-            assert_eq!(found, expected, "{jdk:?} {file:?}");
+        let mut faults = Vec::new();
+        for (index, found) in counts(jdk, &outputs).into_iter().enumerate() {
+            // The JDK throws on a few files' own values, with or without a rewrite.
+            let original = || counts(jdk, &inputs[index..=index]).remove(0);
+            if found != expected[index] && (found.is_ok() || found != original()) {
+                faults.push((&inputs[index], found));
+            }
         }
+        assert_eq!(faults, [], "{jdk:?}");
     }
 }
 
@@ -171,7 +178,7 @@ fn the_jdk_prints_what_is_saved_of_cut_and_damaged_files() {
         let bytes = fs::read(corpus(&format!("jfr/hotspot/{name}.jfr"))).unwrap();
         damaged.extend((4..10).map(|tenths| bytes[..bytes.len() * tenths / 10].to_vec()));
     }
-    let (mut outputs, mut expected) = (Vec::new(), Vec::new());
+    let (mut inputs, mut outputs, mut expected) = (Vec::<PathBuf>::new(), Vec::new(), Vec::new());
     for (number, bytes) in damaged.iter().enumerate() {
         let (output, edited) = repair(bytes);
         assert_eq!(edited.events as usize, crate::made::read(bytes).unwrap().0.len());
