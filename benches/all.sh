@@ -34,6 +34,5 @@ cargo build --quiet --release --features parquet
 section Exports
 benches/export/run.py "$folder/events.jfr" "$folder/stacks.jfr"
 section 'Every command'
-target/release/frames 100000 "$folder/frames-100000.jfr"
 benches/commands.py target/release/vmrec tests/fixtures/format-1/game.jfr "$corpus/jfr/hotspot/jdk25-g1.jfr" \
-    "$corpus"/openj9/real/Snap.*0003.trc "$folder"/{frames-100000.jfr,frames-1000000.jfr,stacks.jfr,unified.log,event.log}
+    "$corpus"/openj9/real/Snap.20201008.165756.412.0003.trc "$folder"/{frames-1000000.jfr,frames-4000000.jfr,stacks.jfr,unified.log,event.log}
