@@ -16,9 +16,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let recorder = Recorder::to_file(&path)?;
     let writer = recorder.writer();
     let texture = Symbol::new("texture");
-    drop(writer.span(AssetLoad { name: "sky.png", size: 4096, r#type: &texture, r#gen: 2, stack: None }));
+    drop(writer.span(AssetLoad {
+        name: "sky.png",
+        size: 4096,
+        r#type: &texture,
+        r#gen: 2,
+        stack: None,
+    }));
     writer.emit(&events::Option {});
-    let (module, place) = (Class::new("game.lua"), Place { name: "dock", at: Point { x: -1, y: 2 } });
+    let (module, place) =
+        (Class::new("game.lua"), Place { name: "dock", at: Point { x: -1, y: 2 } });
     writer.emit(&Everything {
         flag: true,
         tiny: -8,
@@ -46,7 +53,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     for chunk in vmrec::input::open(&path)? {
         for event in chunk?.events_of(|ty| ty.name == "game.AssetLoad") {
-            println!("{:?} {:?} {:?}", event.get("name").as_str(), event.get("size").as_u64(), event.get("type").as_str());
+            println!(
+                "{:?} {:?} {:?}",
+                event.get("name").as_str(),
+                event.get("size").as_u64(),
+                event.get("type").as_str()
+            );
         }
     }
     Ok(())

@@ -25,7 +25,9 @@ fn decode_once(chunk: &Chunk) -> (u64, u64) {
         };
         match last {
             Some((it, sum)) if it == entry => sum,
-            _ => last.insert((entry, *entries.entry(entry).or_insert_with(|| sum_fields(object)))).1,
+            _ => {
+                last.insert((entry, *entries.entry(entry).or_insert_with(|| sum_fields(object)))).1
+            }
         }
     })
 }
@@ -42,7 +44,7 @@ fn sum_events(chunk: &Chunk, mut of_struct: impl FnMut(Object) -> u64) -> (u64, 
             sum = sum.wrapping_add(match value {
                 Value::Object(object) => of_struct(object),
                 Value::String(text) => text.to_str_in(&mut scratch).len() as u64,
-value => number(value),
+                value => number(value),
             });
         }
     }
