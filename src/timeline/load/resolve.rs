@@ -47,6 +47,8 @@ impl<'a> Resolver<'a> {
         let fields = &meaning.fields;
         let texts =
             [scan.bytes_at(fields.kind), scan.bytes_at(fields.name), scan.bytes_at(fields.scope)];
+        // An empty slice may point at no page, and glibc's `memcmp` then takes a hundred times as long.
+        let texts = texts.map(|text| if text.is_empty() { &event.record()[..0] } else { text });
         let stored = (event.type_index(), texts);
         if let Some((_, id)) = self.last_label.filter(|(last, _)| *last == stored) {
             return id;
