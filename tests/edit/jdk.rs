@@ -178,7 +178,7 @@ fn the_jdk_prints_what_is_saved_of_cut_and_damaged_files() {
         let bytes = fs::read(corpus(&format!("jfr/hotspot/{name}.jfr"))).unwrap();
         damaged.extend((4..10).map(|tenths| bytes[..bytes.len() * tenths / 10].to_vec()));
     }
-    let (mut inputs, mut outputs, mut expected) = (Vec::<PathBuf>::new(), Vec::new(), Vec::new());
+    let (mut outputs, mut expected) = (Vec::new(), Vec::new());
     for (number, bytes) in damaged.iter().enumerate() {
         let (output, edited) = repair(bytes);
         assert_eq!(edited.events as usize, crate::made::read(bytes).unwrap().0.len());
