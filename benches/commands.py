@@ -47,6 +47,7 @@ def run(command: list[str]) -> tuple[float, float] | None:
 
 
 def cell(vmrec: str, command: str, path: Path) -> str:
+    run([vmrec, "metadata", str(path)])  # Brings the file into the page cache.
     runs: list[tuple[float, float]] = []
     while len(runs) < 3 and all(seconds < REPEAT_UNDER_SECONDS for seconds, _ in runs):
         with tempfile.TemporaryDirectory() as scratch:
