@@ -80,8 +80,9 @@ pub(super) struct Dumps {
     interval: u64,
     on_exit: bool,
     signals: Vec<Signal>,
-    /// By cause: how many more dumps it may have, and when it last had one.
-    allowance: [(usize, Option<u64>); 4],
+    /// By cause: how many more dumps it may have.
+    allowance: [usize; 4],
+    last_for_rule: Option<u64>,
     kept: usize,
     next: Option<Next>,
     writing: Option<JoinHandle<Result<PathBuf, Error>>>,
@@ -111,7 +112,7 @@ impl Dumps {
             Trigger::Signal(name) => Some(Signal::watch(name)),
             _ => None,
         });
-        let limit = (settings.max_dumps, None);
+        let limit = settings.max_dumps;
         Ok(Self {
             names,
             after: nanos(settings.dump_after.min(soon_enough)),
@@ -120,7 +121,8 @@ impl Dumps {
             ),
             on_exit: settings.triggers.contains(&Trigger::Exit),
             signals: signals.collect::<Result<_, _>>()?,
-            allowance: [limit, limit, limit, (usize::MAX, None)],
+            allowance: [limit, limit, limit, usize::MAX],
+            last_for_rule: None,
             kept: settings.max_dumps.max(1).saturating_mul(KEPT_RUNS),
             next: None,
             writing: None,
@@ -158,11 +160,10 @@ impl Dumps {
     }
 
     fn add(&mut self, cause: Cause, reason: String, time: u64, wanted: u64, reply: Option<Reply>) {
-        let (left, last) = self.allowance[cause as usize];
-        if left == 0 {
+        if self.allowance[cause as usize] == 0 {
             return;
         }
-        let limited = last.filter(|_| cause == Cause::Rule);
+        let limited = self.last_for_rule.filter(|_| cause == Cause::Rule);
         let due = wanted.max(limited.map_or(0, |last| last.saturating_add(self.interval)));
         let next = self.next.get_or_insert(Next {
             due,
@@ -190,10 +191,11 @@ impl Dumps {
     pub fn write(&mut self, raw: &mut RawWriter<Store>, metadata: &Metadata, now: u64) {
         let Some(Next { reasons, replies, causes, .. }) = self.next.take() else { return };
         self.join();
-        for ((left, last), _) in
-            self.allowance.iter_mut().zip(causes).filter(|(_, took_part)| *took_part)
-        {
-            (*left, *last) = (*left - 1, Some(now));
+        for (left, took_part) in self.allowance.iter_mut().zip(causes) {
+            *left -= usize::from(took_part);
+        }
+        if causes[Cause::Rule as usize] {
+            self.last_for_rule = Some(now);
         }
         let pieces = raw.sink().recent().and_then(|mut pieces| {
             pieces.push(Piece::Memory(Arc::new(last_chunk(raw, metadata, &reasons, now)?)));

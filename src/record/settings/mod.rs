@@ -253,6 +253,10 @@ impl Settings {
         self
     }
 
+    pub(super) fn may_dump(&self) -> bool {
+        !self.triggers.is_empty() || self.dump_path.is_some()
+    }
+
     pub(super) fn kept_age(&self) -> Option<Duration> {
         let unlimited =
             self.max_size.is_some() || matches!(self.destination, Destination::Repository(_));
@@ -280,9 +284,9 @@ impl Settings {
 
     pub(super) fn check(&self) -> Result<(), Error> {
         let only_grows = matches!(self.destination, Destination::File(_) | Destination::Stream(_));
-        let dumps = !self.triggers.is_empty() || self.dump_path.is_some();
         let never_fires = |trigger: &Trigger| matches!(trigger, Trigger::Paused { over, window } if over >= window);
-        let fault = if only_grows && (self.max_size.is_some() || (self.max_age.is_some() && !dumps))
+        let fault = if only_grows
+            && (self.max_size.is_some() || (self.max_age.is_some() && !self.may_dump()))
         {
             "a file or stream only grows; to limit its age or size, record into a repository or into memory".to_owned()
         } else if self.ring_size.is_some_and(|size| !RING_SIZES.contains(&size)) {

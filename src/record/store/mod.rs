@@ -68,7 +68,7 @@ impl Store {
     pub fn open(settings: &mut Settings) -> io::Result<Self> {
         let (max_size, max_age) =
             (settings.kept_size(), settings.kept_age().map_or(u64::MAX, nanos));
-        let may_dump = !settings.triggers.is_empty() || settings.dump_path.is_some();
+        let may_dump = settings.may_dump();
         let out = match &mut settings.destination {
             Destination::Memory => Out::Nowhere,
             Destination::File(path) => file::open(&expand(path)?, settings.keep)?,
