@@ -113,10 +113,7 @@ impl Counter {
     /// Adds a burst's longest step, and its other steps at their mean.
     pub fn add_steps(&mut self, steps: Steps) {
         self.add(steps.longest);
-        if steps.count > 1 {
-            let mean = (steps.paused - steps.longest) / (steps.count - 1) as i64;
-            self.repeated.push((mean.min(steps.longest), steps.count - 1));
-        }
+        self.repeated.extend(steps.others());
     }
 
     pub fn finish(self) -> Distribution {

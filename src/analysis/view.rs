@@ -98,6 +98,14 @@ impl<'a> View<'a> {
         Paused::from_sorted(self.spans().map(|span| self.run.stretch(span)))
     }
 
+    /// The pauses and bursts whose [`lengths`](Self::lengths) are counted.
+    pub(crate) fn outermost(&self) -> impl Iterator<Item = Span> {
+        let (mut spans, mut overlaps) = (self.spans(), Overlaps::default());
+        std::iter::from_fn(move || {
+            spans.find_map(|span| overlaps.add(span)).or_else(|| overlaps.0.take())
+        })
+    }
+
     /// The lengths of the outermost pauses.
     pub fn lengths(&self) -> Distribution {
         let mut outermost = Outermost::default();
@@ -110,31 +118,43 @@ impl<'a> View<'a> {
     }
 }
 
-/// Counts pauses as they were felt: those that overlap are one, and a burst is its steps.
+/// Finds pauses as they were felt: those that overlap are one, named after the first, and a burst
+/// counts only if it is inside none.
+#[derive(Clone, Debug, Default)]
+struct Overlaps(Option<Span>);
+
+impl Overlaps {
+    /// Takes the next span, and returns any that is now whole. The last stays inside.
+    #[inline]
+    fn add(&mut self, span: &Span) -> Option<Span> {
+        match &mut self.0 {
+            Some(open) if span.is_burst() && span.end <= open.end => {}
+            _ if span.is_burst() => return Some(*span),
+            Some(open) if span.start < open.end => open.end = span.end.max(open.end),
+            open => return open.replace(*span),
+        }
+        None
+    }
+}
+
+/// Counts the outermost pauses. A burst is its steps.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Outermost {
     lengths: Counter,
-    open: Option<(i64, i64)>,
+    overlaps: Overlaps,
 }
 
 impl Outermost {
     #[inline]
     pub fn add(&mut self, run: &Run, span: &Span) {
-        match &mut self.open {
-            Some((_, end)) if span.is_burst() && span.end <= *end => {}
-            _ if span.is_burst() => self.lengths.add_steps(run.steps(span)),
-            Some((_, end)) if span.start < *end => *end = span.end.max(*end),
-            open => {
-                if let Some((start, end)) = open.replace((span.start, span.end)) {
-                    self.lengths.add(end - start);
-                }
-            }
+        if let Some(whole) = self.overlaps.add(span) {
+            self.lengths.add_steps(run.steps(&whole));
         }
     }
 
     pub fn finish(mut self) -> Distribution {
-        if let Some((start, end)) = self.open {
-            self.lengths.add(end - start);
+        if let Some(last) = self.overlaps.0 {
+            self.lengths.add(last.duration());
         }
         self.lengths.finish()
     }

@@ -2,10 +2,11 @@
 
 use super::Error;
 use crate::analysis::Caveats;
-use crate::read::{Chunk, FindingKind, Reader, Report, parallel};
+use crate::read::{Chunk, Reader, Report, parallel};
 use crate::schema::Role;
 use crate::schema::metadata::Type;
-use crate::timeline::{Gap, Joined, Load, Notice, NoticeCode, Part, Run, Timeline};
+use crate::timeline::{Gap, Joined, Load, Notice, NoticeCode, Part, Run, Timeline, gaps_of};
+use crate::wire::RecordingId;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -129,13 +130,9 @@ impl Ledger {
 
     /// Adds the gaps that damage left, and says what the export lacks.
     pub fn close(&mut self, report: &Report) -> Result<Caveats, Error> {
-        for finding in report.findings.iter().filter(|it| it.kind != FindingKind::Unfinished) {
-            let place = finding.run.and_then(|run| self.places.get(&run.to_string()));
-            if let (Some(&place), Some(Range { start, end })) = (place, finding.lost.clone()) {
-                let (lost_type, reason) = (String::new(), finding.message.clone());
-                let gap = Gap { start, end: end.max(start), lost_type, reason, role: None };
-                self.runs[place].gaps.push(gap);
-            }
+        let place = |run: &RecordingId| self.places.get(&run.to_string()).copied();
+        for (run, gap) in gaps_of(report, |run| Some(self.runs[place(run)?].time.end)) {
+            self.runs[self.places[&run.to_string()]].gaps.push(gap);
         }
         let mut timeline = Joined::default().finish(report, &Load::pauses())?;
         for entry in &mut self.runs {

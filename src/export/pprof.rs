@@ -5,7 +5,6 @@
 
 use super::Error;
 use crate::analysis::{Caveats, TreeOptions, Unit, Weight, leaf_name, weigh};
-use crate::schema::Role;
 use crate::timeline::{FunctionId, LabelId, StackId, Symbols, Timeline};
 use flate2::{Compression, write::GzEncoder};
 use foldhash::HashMap;
@@ -31,12 +30,7 @@ pub(super) fn write(
     }
     out.write_all(&tables.finish(timeline, unit).encode_to_vec())?;
     out.finish()?;
-    let roles: &[Role] = match unit {
-        Unit::Ns => &[Role::Sample, Role::Pause, Role::Burst, Role::HostCall],
-        Unit::Samples => &[Role::Sample],
-        Unit::Bytes => &[Role::Allocation],
-    };
-    Ok((weights.len() as u64, Caveats::of(timeline, roles)))
+    Ok((weights.len() as u64, Caveats::of(timeline, unit.roles())))
 }
 
 /// One weight for each stack, leaf and thread.

@@ -35,6 +35,8 @@ pub struct Run {
     pub sample_period: Option<i64>,
     /// Where threads allocated. Weights are bytes.
     pub allocations: Vec<Sample>,
+    /// Whether there is a type for those, loaded or not.
+    pub(crate) declares_allocations: bool,
     /// The size of the heap.
     pub heap: Vec<HeapPoint>,
     /// Stretches whose events are incomplete.
@@ -93,6 +95,15 @@ pub struct Steps {
     pub paused: i64,
     /// The longest of them.
     pub longest: i64,
+}
+
+impl Steps {
+    /// The mean length and the number of the pauses besides the longest, if there are any.
+    #[inline]
+    pub(crate) fn others(self) -> Option<(i64, u64)> {
+        let mean = || (self.paused - self.longest) / (self.count - 1) as i64;
+        (self.count > 1).then(|| (mean().min(self.longest), self.count - 1))
+    }
 }
 
 /// A call from guest code into the host.

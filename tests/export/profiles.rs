@@ -2,7 +2,7 @@
 
 use crate::export;
 use crate::made::{self, FRAMES, MS};
-use crate::support::{Jdk, corpus, stdout};
+use crate::support::{Jdk, corpus, stdout, vmrec};
 use assert_cmd::Command;
 use std::path::Path;
 use std::time::Duration;
@@ -34,6 +34,18 @@ fn a_name_cannot_split_a_folded_line() {
     let directory = made::directory(|out| out.write(At::instant(MS), &sample));
     let folded = stdout(&mut export(directory.path(), "run.jfr --to folded -o -"));
     assert_eq!(folded, "a:b 7\\nc (game.lua) 5\n");
+}
+
+#[test]
+fn no_one_is_sent_to_look_for_allocation_samples_in_a_log() {
+    let directory = tempfile::tempdir().unwrap();
+    let line = "[0.5s][info][gc] GC(0) Pause Young (Allocation Failure) 8M->1M(30M) 2.000ms\n";
+    std::fs::write(directory.path().join("gc.log"), line).unwrap();
+    for arguments in ["tree gc.log", "export gc.log --to folded -o -"] {
+        let done = vmrec().current_dir(&directory).args(arguments.split(' ')).assert().code(2);
+        let told = String::from_utf8_lossy(&done.get_output().stderr);
+        assert!(told.contains("no execution samples") && !told.contains("--alloc"), "{told}");
+    }
 }
 
 /// What `go tool pprof` says, with one space between words. It must have no complaint.

@@ -94,6 +94,17 @@ pub enum Unit {
     Bytes,
 }
 
+impl Unit {
+    /// The roles of the events that such weights come from.
+    pub(crate) fn roles(self) -> &'static [Role] {
+        match self {
+            Self::Ns => &[Role::Sample, Role::Pause, Role::Burst, Role::HostCall],
+            Self::Samples => &[Role::Sample],
+            Self::Bytes => &[Role::Allocation],
+        }
+    }
+}
+
 /// A call tree.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Tree {
@@ -135,6 +146,7 @@ impl TreeOptions {
             frames: self.during == Some(During::Missed),
             stacks: true,
             sample_times: self.during.is_some(),
+            allocation_times: self.during.is_some(),
             every_thread: self.thread.is_some(),
             ..Load::pauses()
         }
@@ -158,11 +170,7 @@ impl Tree {
         if options.per_thread {
             weights.sort_by_key(|weight| weight.thread);
         }
-        let roles: &[Role] = match unit {
-            Unit::Ns => &[Role::Sample, Role::Pause, Role::Burst, Role::HostCall],
-            Unit::Samples => &[Role::Sample],
-            Unit::Bytes => &[Role::Allocation],
-        };
+        let roles = unit.roles();
         Ok(groupings.map(|by| {
             let options = TreeOptions { by, ..options.clone() };
             let (names, nodes) = build::build(&timeline.symbols, &options, &weights);

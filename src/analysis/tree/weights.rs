@@ -69,8 +69,11 @@ fn unit(timeline: &Timeline, source: Source) -> Result<Unit, Error> {
         }
         Source::Execution if any(|run| !run.samples.is_empty()) => return Ok(Unit::Samples),
         Source::Execution if any(asked) => return Ok(Unit::Ns),
-        Source::Execution => {
+        Source::Execution if any(|run| run.declares_allocations) => {
             "the recording has no execution samples; for allocation samples, add --alloc"
+        }
+        Source::Execution => {
+            "the recording has no execution samples and no stacks; `vmrec pauses` shows its pauses"
         }
     };
     Err(Error::NoData(missing.into()))

@@ -30,7 +30,8 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let (files, mut logs) = (&args.input.files, args.input.logs.clone());
     let mut output = Output::create(&args.output, files)?;
-    let load = args.frames.load(args.selection.load(Load::all()));
+    let load =
+        args.frames.load(args.selection.load(Load { allocation_times: false, ..Load::all() }));
     logs.detail = load.detail();
     let (timeline, read) =
         read_files(files, &logs, true, |reader| Ok(GcTimeline::read(reader, &load)?))?;

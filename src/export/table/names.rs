@@ -4,8 +4,7 @@ use super::rows::{Batch, Cell, Filled, Origin, Rows, past_limit};
 use super::standard::Standard;
 use crate::export::Error;
 use crate::limits::export::MAX_CELL_BYTES;
-use crate::read::{Chunk, FieldHandle, Frame, Method, Object, Stack, Value};
-use crate::schema::metadata::names::ROLE;
+use crate::read::{Chunk, FieldHandle, Frame, Object, Stack, Value};
 use crate::timeline::Function;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
@@ -37,7 +36,7 @@ pub struct Names<'a> {
 impl<'a> Names<'a> {
     pub fn new(chunk: &'a Chunk) -> Self {
         let (pooled, latest, methods, functions, stacks, frames) = Default::default();
-        let is_script = chunk.metadata().type_named(ROLE).is_some();
+        let is_script = Function::are_scripts(chunk);
         Self { chunk, is_script, pooled, latest, methods, functions, stacks, frames }
     }
 
@@ -129,24 +128,12 @@ impl<'a> Names<'a> {
     #[inline]
     fn function(&mut self, frame: Frame) -> u32 {
         *self.methods.entry(frame.method_key()).or_insert_with(|| {
-            let function = function(frame.method(), self.is_script);
+            let function = Function::of(frame.method(), self.is_script);
             let name = function.full_name();
             let hash = FixedState::default().hash_one(&name);
             self.functions.push((function, name, hash));
             self.functions.len() as u32 - 1
         })
-    }
-}
-
-fn function(method: Option<Method>, is_script: bool) -> Function {
-    let name = method.and_then(|method| method.name()).filter(|name| !name.is_empty());
-    let name = name.as_deref().unwrap_or("(unknown)");
-    let class = method.and_then(|method| method.class()?.name()).unwrap_or_default();
-    let descriptor = method.and_then(|method| method.descriptor()).unwrap_or_default();
-    if is_script || descriptor == "()L;" {
-        Function::script(&class, name)
-    } else {
-        Function::java(&class, name, &descriptor)
     }
 }
 
@@ -157,7 +144,7 @@ fn name<'a>(object: Object<'a>, is_script: bool) -> Option<Cow<'a, str>> {
         "java.lang.Thread" => value.as_thread()?.name(),
         "java.lang.Class" if !is_script => Some(value.as_class()?.name()?.replace('/', ".").into()),
         ty if ty.ends_with(".types.Method") => {
-            Some(function(value.as_method(), is_script).full_name().into())
+            Some(Function::of(value.as_method(), is_script).full_name().into())
         }
         _ => object.at(object.key().and(FieldHandle::new(object.ty(), "name"))).as_str(),
     }

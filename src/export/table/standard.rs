@@ -1,10 +1,10 @@
 //! The tables that mean the same whatever produced the recording.
 
 use super::rows::{Batch, Cell, Filled, Kind, Origin, Rows, Table};
-use crate::analysis::{Selection, Sliding, View, worst_thread};
+use crate::analysis::{Selection, Sliding, worst_thread};
 use crate::export::Error;
 use crate::export::chunks::{Entry, Slice};
-use crate::timeline::{Notice, NoticeCode, Run, Span, Steps, Symbols, ThreadId};
+use crate::timeline::{Notice, NoticeCode, Run, Span, Symbols, ThreadId};
 use std::sync::Arc;
 
 /// The columns that say when. The second has the precision that the first lacks.
@@ -202,31 +202,14 @@ pub fn pauses<B: Batch>(
         ];
         rows.add(cells, &mut emit)
     };
-    for span in outermost(&view) {
-        let Steps { count, paused, longest } = run.steps(&span);
-        add(&span, longest, 1)?;
-        if count > 1 {
-            add(&span, longest.min((paused - longest) / (count - 1) as i64), count - 1)?;
+    for span in view.outermost() {
+        let steps = run.steps(&span);
+        add(&span, steps.longest, 1)?;
+        if let Some((mean, count)) = steps.others() {
+            add(&span, mean, count)?;
         }
     }
     emit(rows.finish())
-}
-
-/// Pauses that overlap as one, named after the first, and the bursts that are inside none.
-fn outermost(view: &View) -> impl Iterator<Item = Span> {
-    let (mut spans, mut open) = (view.spans(), None::<Span>);
-    std::iter::from_fn(move || {
-        for &span in spans.by_ref() {
-            match &mut open {
-                Some(open) if span.is_burst() && span.end <= open.end => {}
-                _ if span.is_burst() => return Some(span),
-                Some(open) if span.start < open.end => open.end = open.end.max(span.end),
-                Some(_) => return open.replace(span),
-                None => open = Some(span),
-            }
-        }
-        open.take()
-    })
 }
 
 fn thread_name(symbols: &Symbols, thread: ThreadId) -> Option<&str> {

@@ -93,6 +93,7 @@ impl Joined {
         );
         run.samples.extend(new.samples.drain(..).map(|sample| ids.sample(sample)));
         run.allocations.extend(new.allocations.drain(..).map(|sample| ids.sample(sample)));
+        run.declares_allocations |= new.declares_allocations;
         run.heap.append(&mut new.heap);
         run.gaps.append(&mut new.gaps);
         run.notices.append(&mut new.notices);
@@ -123,43 +124,16 @@ impl Joined {
         if let (Some(wanted), Some((file, types)), false) =
             (&load.frame_event, &self.lacking, self.has_frame_event)
         {
-            let names = types.iter().filter_map(|name| name.rsplit('.').next());
-            let hint = nearest(wanted.rsplit('.').next().unwrap_or_default(), names)
-                .map_or("`vmrec summary` lists them".into(), |near| {
-                    format!("did you mean `{near}`?")
-                });
-            return Err(Error::new(
-                file,
-                ErrorKind::Mismatch,
-                format!("no event is called `{wanted}`; {hint}"),
-            ));
+            return Err(no_such_event(file, wanted, types));
         }
         let mut findings = Vec::new();
         for finding in &report.findings {
             let is_damage = finding.kind == FindingKind::Damage;
             let code = if is_damage { NoticeCode::Incomplete } else { NoticeCode::Info };
             findings.push(Notice { code, message: finding.to_string() });
-            let place = finding.run.and_then(|run| self.places.get(&run));
-            if let (Some(&place), Some(Range { start, end })) = (place, finding.lost.clone())
-                && finding.kind != FindingKind::Unfinished
-            {
-                let (lost_type, reason) = (String::new(), finding.message.clone());
-                self.runs[place].0.run.gaps.push(Gap {
-                    start,
-                    end: end.max(start),
-                    lost_type,
-                    reason,
-                    role: None,
-                });
-            }
         }
-        for place in
-            crate::input::crash::crashed(report).keys().filter_map(|run| self.places.get(run))
-        {
-            let (draft, time) = &mut self.runs[*place];
-            let reason = "the process died before it flushed its last events".to_owned();
-            let (start, end) = (time.end, time.end);
-            draft.run.gaps.push(Gap { start, end, lost_type: String::new(), reason, role: None });
+        for (run, gap) in gaps_of(report, |run| Some(self.runs[*self.places.get(run)?].1.end)) {
+            self.runs[self.places[&run]].0.run.gaps.push(gap);
         }
         if report.unlisted > 0 {
             let is_damaged = report.verdict == Verdict::Damaged;
@@ -178,6 +152,39 @@ impl Joined {
         };
         Ok(Timeline { runs, symbols: self.symbols, findings })
     }
+}
+
+/// The error for a frame event that is none of a file's `types`.
+pub(crate) fn no_such_event(file: &str, wanted: &str, types: &[String]) -> Error {
+    let names = types.iter().filter_map(|name| name.rsplit('.').next());
+    let hint = nearest(wanted.rsplit('.').next().unwrap_or_default(), names)
+        .map_or("`vmrec summary` lists them".into(), |near| format!("did you mean `{near}`?"));
+    Error::new(file, ErrorKind::Mismatch, format!("no event is called `{wanted}`; {hint}"))
+}
+
+/// The gaps that damage and crashes left, with times since 1970. `end_of` tells when a run ended,
+/// or that it was not read.
+pub(crate) fn gaps_of(
+    report: &Report,
+    end_of: impl Fn(&RecordingId) -> Option<i64>,
+) -> Vec<(RecordingId, Gap)> {
+    let gap = |start: i64, end: i64, reason: &str| Gap {
+        start,
+        end: end.max(start),
+        lost_type: String::new(),
+        reason: reason.into(),
+        role: None,
+    };
+    let findings = report.findings.iter().filter(|it| it.kind != FindingKind::Unfinished);
+    let damaged = findings.filter_map(|finding| {
+        let (run, lost) = (finding.run.filter(|run| end_of(run).is_some())?, finding.lost.clone()?);
+        Some((run, gap(lost.start, lost.end, &finding.message)))
+    });
+    let crashed = crate::input::crash::crashed(report).into_keys().filter_map(|run| {
+        let end = end_of(&run)?;
+        Some((run, gap(end, end, "the process died before it flushed its last events")))
+    });
+    damaged.chain(crashed).collect()
 }
 
 fn finish_run(draft: Draft, chunks: Range<i64>) -> Run {

@@ -141,6 +141,13 @@ pub(super) fn can_tell_pauses(metadata: &Metadata) -> bool {
         || jobs.any(|job| matches!(job, Job::Role(Role::Pause | Role::Burst) | Job::Safepoint(_)))
 }
 
+/// Whether a chunk has a type for allocation samples.
+pub(super) fn can_tell_allocations(metadata: &Metadata) -> bool {
+    let load = Load { allocations: true, ..Load::pauses() };
+    let mut jobs = metadata.types.iter().filter_map(|ty| Meaning::of(ty, &load)).map(|it| it.job);
+    jobs.any(|job| matches!(job, Job::Role(Role::Allocation) | Job::Tlab))
+}
+
 /// The name of one of the JDK's types, without the package, which was another in JDK 9.
 pub(super) fn jdk_name(ty: &Type) -> Option<&str> {
     ty.name.strip_prefix("jdk.").or(ty.name.strip_prefix("com.oracle.jdk."))

@@ -9,7 +9,7 @@ mod stacks;
 
 use crate::import::Detail;
 
-pub(crate) use join::Joined;
+pub(crate) use join::{Joined, gaps_of};
 pub(crate) use part::Part;
 
 /// What to load. Pauses, gaps and notices always are; other events are skipped unless asked for.
@@ -33,8 +33,11 @@ pub struct Load {
     pub stacks: bool,
     /// The lines in stacks. Without them, more stacks are equal.
     pub lines: bool,
-    /// The times of samples. Without them, a chunk's samples of one thread and stack become one.
+    /// The times of execution samples. Without them, a chunk's samples of one thread and stack
+    /// become one.
     pub sample_times: bool,
+    /// The same for allocation samples.
+    pub allocation_times: bool,
     /// The threads that did none of what is loaded, so that they can be asked for by name.
     pub every_thread: bool,
     /// The event to take as the frame, by its name, the last part of that, or its label.
@@ -76,6 +79,7 @@ impl Load {
             stacks: true,
             lines: true,
             sample_times: true,
+            allocation_times: true,
             ..Self::default()
         }
     }

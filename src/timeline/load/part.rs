@@ -1,7 +1,7 @@
 //! What one chunk adds to a run.
 
 use super::Load;
-use super::meaning::{Job, Meaning, can_tell_pauses, is_called, jdk_name};
+use super::meaning::{Job, Meaning, can_tell_allocations, can_tell_pauses, is_called, jdk_name};
 use super::resolve::Resolver;
 use super::safepoints::Mark;
 use super::stacks::StackList;
@@ -81,6 +81,7 @@ impl Part {
         }
         draft.run.samples = executed.list;
         draft.run.allocations = if tlabs.list.is_empty() { allocated.list } else { tlabs.list };
+        draft.run.declares_allocations = can_tell_allocations(chunk.metadata());
         draft.run.labels =
             chunk.metadata().labels().map(|(key, value)| (key.into(), value.into())).collect();
         let events = || types.iter().filter(|ty| ty.is_event());
@@ -201,9 +202,10 @@ impl<'a> Reading<'a> {
 
     fn sample(&mut self, list: usize, event: &Event, weight: i64) {
         let scan = &mut event.scan();
-        let time = if self.load.sample_times { self.time(scan).end } else { self.chunk.start_ns() };
+        let is_timed = if list == 0 { self.load.sample_times } else { self.load.allocation_times };
+        let time = if is_timed { self.time(scan).end } else { self.chunk.start_ns() };
         let Samples { list, places } = &mut self.samples[list];
-        if !self.load.sample_times {
+        if !is_timed {
             let keys = [scan.thread_key(), scan.stack_key()].map(|key| key.unwrap_or(u64::MAX));
             let place = *places.entry(keys).or_insert(list.len() as u32) as usize;
             if let Some(same) = list.get_mut(place).filter(|it| (it.weight < 0) == (weight < 0)) {

@@ -5,7 +5,6 @@ use super::meaning::Meaning;
 use super::stacks::StackList;
 use crate::read::{self, Chunk, Event, Scan, Value};
 use crate::schema::Scope;
-use crate::schema::metadata::names;
 use crate::timeline::{Function, FunctionId, LabelId, StackId, Symbols, Thread, ThreadId};
 use foldhash::HashMap;
 use std::borrow::Cow;
@@ -32,7 +31,7 @@ impl<'a> Resolver<'a> {
         Self {
             symbols: Symbols::default(),
             load,
-            is_script: chunk.metadata().type_named(names::ROLE).is_some(),
+            is_script: Function::are_scripts(chunk),
             labels: HashMap::default(),
             threads: HashMap::default(),
             functions: HashMap::default(),
@@ -75,7 +74,11 @@ impl<'a> Resolver<'a> {
     }
 
     fn method_name(&self, method: Option<read::Method<'a>>) -> Option<Cow<'a, str>> {
-        if self.is_script { method?.name() } else { Some(self.describe(method).full_name().into()) }
+        if self.is_script {
+            method?.name()
+        } else {
+            Some(Function::of(method, self.is_script).full_name().into())
+        }
     }
 
     #[inline(always)]
@@ -130,22 +133,9 @@ impl<'a> Resolver<'a> {
         let native =
             self.is_script && frame.and_then(|it| it.kind()).is_some_and(|it| it == "Native");
         let method = frame.and_then(|frame| frame.method());
-        let id = self.symbols.function(Function { native, ..self.describe(method) });
+        let id = self.symbols.function(Function { native, ..Function::of(method, self.is_script) });
         self.functions.insert(key, id);
         id
-    }
-
-    fn describe(&self, method: Option<read::Method>) -> Function {
-        let name = method.and_then(|method| method.name()).filter(|name| !name.is_empty());
-        let name = name.as_deref().unwrap_or("(unknown)");
-        let class = method.and_then(|method| method.class()?.name()).unwrap_or_default();
-        let descriptor = method.and_then(|method| method.descriptor()).unwrap_or_default();
-        // async-profiler gives native code this descriptor, and its library as the class.
-        if self.is_script || descriptor == "()L;" {
-            Function::script(&class, name)
-        } else {
-            Function::java(&class, name, &descriptor)
-        }
     }
 }
 
