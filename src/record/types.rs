@@ -252,10 +252,7 @@ fn slot<'a>(
     ty: &EventType,
 ) -> Result<&'a OnceLock<Arc<Declared>>, DefError> {
     let refusal = || {
-        DefError::new(
-            ty.def().name(),
-            format!("a process can record at most {SLOTS} generated types"),
-        )
+        DefError::new(ty.name(), format!("a process can record at most {SLOTS} generated types"))
     };
     slots.get(ty.slot() as usize).ok_or_else(refusal)
 }

@@ -116,7 +116,7 @@ impl<S: Sink> ChunkWriter<S> {
     /// Changes who waits for the events of a type, from this chunk on.
     pub fn set_scope<E: Event>(&mut self, scope: Scope) -> Result<(), DefError> {
         self.type_id(E::TYPE)?;
-        self.catalog.set_scope(E::TYPE.def().name(), scope);
+        self.catalog.set_scope(E::TYPE.name(), scope);
         self.catalog_changed = true;
         Ok(())
     }

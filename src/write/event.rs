@@ -4,6 +4,7 @@ use super::encode::{Encode, Padded, When};
 use super::{Fields, Method, Stack, Symbol};
 use crate::schema::EventDef;
 use std::fmt;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// A typed event. [`schema`](crate::schema) generates these.
@@ -81,6 +82,7 @@ impl<T: Text> Text for Option<T> {
 /// The identity of an event type that is known at compile time. Each is a `static`.
 pub struct EventType {
     declare: fn() -> EventDef,
+    name: OnceLock<String>,
     slot: AtomicU32,
     /// What an emit reads first: 0 while no recorder wants the type, and otherwise its slot.
     #[cfg_attr(not(feature = "record"), allow(dead_code))]
@@ -93,12 +95,22 @@ impl EventType {
 
     /// A type with this declaration.
     pub const fn new(declare: fn() -> EventDef) -> Self {
-        Self { declare, slot: AtomicU32::new(0), gate: AtomicU32::new(Self::UNMET) }
+        Self {
+            declare,
+            name: OnceLock::new(),
+            slot: AtomicU32::new(0),
+            gate: AtomicU32::new(Self::UNMET),
+        }
     }
 
     /// Builds the declaration.
     pub fn def(&self) -> EventDef {
         (self.declare)()
+    }
+
+    /// The full name, for which the declaration is built only once.
+    pub(crate) fn name(&self) -> &str {
+        self.name.get_or_init(|| self.def().name)
     }
 
     /// A small number that no other type in the process has, for indexing tables.
@@ -114,7 +126,7 @@ impl EventType {
 
 impl fmt::Debug for EventType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("EventType").field(&self.def().name).finish()
+        f.debug_tuple("EventType").field(&self.name()).finish()
     }
 }
 
@@ -157,5 +169,17 @@ impl<F: Encode> Record<'_, F> {
             When(self.has_stack, self.stack),
             self.fields,
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_costs_one_declaration() {
+        static BUILT: AtomicU32 = AtomicU32::new(0);
+        let ty = EventType::new(|| EventDef::new(format!("E{}", BUILT.fetch_add(1, Relaxed))));
+        assert_eq!([ty.name(), ty.name()], ["E0", "E0"]);
     }
 }
