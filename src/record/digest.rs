@@ -108,7 +108,7 @@ pub(super) struct Output<'a, S> {
 
 /// The id of a built-in type.
 fn id_of<E: Event>(metadata: &Metadata) -> Option<u64> {
-    Some(metadata.type_named(E::TYPE.def().name())?.id)
+    Some(metadata.type_named(E::TYPE.name())?.id)
 }
 
 impl<'a, S: Sink> Output<'a, S> {
@@ -175,7 +175,9 @@ impl Digest {
                 } else {
                     self.carry(out);
                     out.burst(burst.take());
-                    out.raw.events().extend_from_slice(record);
+                    let events = out.raw.events();
+                    events.extend_from_slice(record);
+                    events.extend_from_slice(take_events(&mut part));
                 }
             }
         }
@@ -230,6 +232,15 @@ impl Digest {
             }
         }
     }
+}
+
+/// Takes the events up to the next control record, so that they are copied as one.
+fn take_events<'a>(records: &mut &'a [u8]) -> &'a [u8] {
+    let (all, mut ahead) = (*records, *records);
+    while varint::take_record(&mut ahead).is_some_and(|(_, it)| it.first() != Some(&CONTROL)) {
+        *records = ahead;
+    }
+    &all[..all.len() - records.len()]
 }
 
 fn add_step<'a, S: Sink>(

@@ -3,6 +3,7 @@
 use super::digest::Output;
 use super::error::{at, say};
 use super::lock::Inside;
+use super::signals::{self, Signal};
 use super::store::{self, Numbered, Piece, Store};
 use super::{Error, Settings, Trigger};
 use crate::events::DumpReason;
@@ -14,11 +15,9 @@ use crate::write::raw::{Ends, RawWriter};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
-use std::{fs, mem};
 
 /// So that a crash loop cannot fill the disk, only this many runs' worth of dumps are kept.
 const KEPT_RUNS: usize = 5;
@@ -103,8 +102,7 @@ impl Dumps {
         };
         // Fails now, and not when the rare event has come and gone.
         if !settings.triggers.is_empty() {
-            let (_, part, _) = names.create_part()?;
-            fs::remove_file(&part).map_err(at(&part))?;
+            names.claim_next()?;
         }
         // A dump that is put off must still hold what set it off.
         let soon_enough = settings.kept_age().map_or(Duration::MAX, |age| age / 2);
@@ -136,12 +134,7 @@ impl Dumps {
         for Request { cause, reason, reply } in requests {
             self.add(cause, reason, now, now, Some(reply));
         }
-        let raised: Vec<_> = self
-            .signals
-            .iter()
-            .filter(|signal| signal.raised.swap(false, Relaxed))
-            .map(|signal| signal.name.clone())
-            .collect();
+        let raised: Vec<_> = self.signals.iter().filter_map(Signal::take).collect();
         for name in raised {
             self.add(Cause::Signal, name, now, now, None);
         }
@@ -213,7 +206,7 @@ impl Dumps {
             replies.iter().for_each(|reply| drop(reply.send(outcome.clone())));
             outcome
         };
-        match std::thread::Builder::new().name("vmrec-dump".to_owned()).spawn(write) {
+        match signals::spawn("vmrec-dump", write) {
             Ok(thread) => self.writing = Some(thread),
             Err(error) => drop(self.fault.get_or_insert(error.into())),
         }
@@ -231,7 +224,7 @@ impl Dumps {
     /// The dumps' paths, once the last is written.
     pub fn finish(mut self) -> Result<Vec<PathBuf>, Error> {
         self.join();
-        self.fault.take().map_or_else(|| Ok(mem::take(&mut self.written)), Err)
+        self.fault.map_or(Ok(self.written), Err)
     }
 }
 
@@ -253,65 +246,13 @@ fn last_chunk(
 
 /// The dump appears whole or not at all.
 fn write_file(names: &Numbered, kept: usize, pieces: Vec<Piece>) -> io::Result<PathBuf> {
-    let (path, part, mut file) = names.create_part()?;
+    let part = names.claim_next()?;
+    let (path, mut file) = (part.path().to_owned(), part.file());
     let written = pieces.into_iter().try_for_each(|piece| match piece {
         Piece::Memory(bytes) => file.write_all(&bytes),
         Piece::File(mut chunk) => io::copy(&mut chunk, &mut file).map(drop),
     });
-    drop(file);
-    written
-        .and_then(|()| fs::rename(&part, &path))
-        .map_err(at(&path))
-        .inspect_err(|_| drop(fs::remove_file(&part)))?;
+    written.and_then(|()| part.publish()).map_err(at(&path))?;
     names.keep_newest(kept);
     Ok(path)
-}
-
-/// A signal whose handler only sets a flag.
-struct Signal {
-    name: String,
-    raised: Arc<AtomicBool>,
-    #[cfg(unix)]
-    id: signal_hook::SigId,
-}
-
-impl Signal {
-    /// Signals that end or fault a process are not on offer: they are the host's.
-    #[cfg(unix)]
-    fn watch(name: &str) -> Result<Self, Error> {
-        use signal_hook::consts::{SIGHUP, SIGQUIT, SIGURG, SIGUSR1, SIGUSR2, SIGWINCH};
-        const OFFERED: [(&str, i32); 6] = [
-            ("SIGUSR1", SIGUSR1),
-            ("SIGUSR2", SIGUSR2),
-            ("SIGHUP", SIGHUP),
-            ("SIGQUIT", SIGQUIT),
-            ("SIGURG", SIGURG),
-            ("SIGWINCH", SIGWINCH),
-        ];
-        let (name, number) = OFFERED
-            .into_iter()
-            .find(|(offered, _)| offered.eq_ignore_ascii_case(name))
-            .ok_or_else(|| {
-                let offered = OFFERED.map(|(name, _)| name).join(", ");
-                Error::Settings(format!("`{name}` cannot set off a dump; use one of {offered}"))
-            })?;
-        let raised = Arc::new(AtomicBool::new(false));
-        Ok(Self {
-            name: name.to_owned(),
-            id: signal_hook::flag::register(number, raised.clone())?,
-            raised,
-        })
-    }
-
-    #[cfg(not(unix))]
-    fn watch(name: &str) -> Result<Self, Error> {
-        Err(Error::Settings(format!("`{name}` cannot set off a dump: this system has no signals")))
-    }
-}
-
-#[cfg(unix)]
-impl Drop for Signal {
-    fn drop(&mut self) {
-        signal_hook::low_level::unregister(self.id);
-    }
 }

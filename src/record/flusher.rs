@@ -10,7 +10,7 @@ use super::shared::Shared;
 use super::store::Store;
 use super::types::Snapshot;
 use super::watch::Watch;
-use super::{Error, Finished, Settings, process};
+use super::{Error, Finished, Settings};
 use crate::events::{DataLoss, Notice};
 use crate::write::encode::nanos;
 use crate::write::raw::{Ends, RawWriter, Start};
@@ -60,7 +60,6 @@ impl Flusher {
 
     pub fn run(mut self) {
         let _inside = Inside::enter();
-        process::block_signals();
         let shared = self.shared.clone();
         // The destination and the clock may be the user's code.
         let recorded = catch_unwind(AssertUnwindSafe(|| self.record()))
@@ -154,13 +153,14 @@ impl Flusher {
         {
             return Ok(());
         }
-        // Before the claims, so that a busy thread's old epoch ends within this chunk.
-        if ends != Ends::Flush {
-            self.shared.next_epoch();
-        }
         let flush = self.raw.next_flush();
         let mut claims: Vec<_> =
             self.rings.iter_mut().map(|(ring, digest)| (ring.claim(flush), digest)).collect();
+        // Not before the claims. A busy thread answers at once with a control record, and a batch
+        // that ends with one is walked and copied, where plain events go out as they lie.
+        if ends != Ends::Flush {
+            self.shared.next_epoch();
+        }
         // After the claims, so that their types are known and none ends later than now.
         if let Some(types) = self.shared.types.changed_since(self.types.version) {
             self.raw.set_metadata(&types.metadata);

@@ -1,9 +1,9 @@
 //! Each thread's writers, and the shorthand for callbacks that have no context.
 
-use super::lock::{Inside, Lock};
+use super::lock::Inside;
 use super::ring::NoRoom;
 use super::shared::Shared;
-use super::{Handle, Writer};
+use super::{Writer, process};
 use crate::write::{Event, Thread};
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -20,11 +20,10 @@ struct Local {
     writers: Vec<Writer>,
 }
 
-static GLOBAL: Lock<Option<Arc<Shared>>> = Lock::new(None);
-/// The serial of the recorder in [`GLOBAL`], or 0.
+/// The serial of the global recorder, or 0. A lock here could be held for good after a fork.
 static GLOBAL_SERIAL: AtomicU64 = AtomicU64::new(0);
 
-/// Records an event in the recorder that called [`Handle::set_global`], if there is one.
+/// Records an event in the recorder that called [`set_global`](super::Handle::set_global), if there is one.
 #[inline]
 pub fn emit<E: Event>(event: &E) {
     if E::TYPE.gate.load(Relaxed) != 0
@@ -34,34 +33,26 @@ pub fn emit<E: Event>(event: &E) {
     }
 }
 
-/// This thread's writer for the recorder that called [`Handle::set_global`], if there is one.
+/// This thread's writer for the recorder that called [`set_global`](super::Handle::set_global), if there is one.
 #[inline]
 pub fn writer() -> Option<Writer> {
     match GLOBAL_SERIAL.load(Relaxed) {
         0 => None,
-        serial => find(serial).or_else(attach_to_global),
+        serial => find(serial).or_else(|| attach_to_global(serial)),
     }
 }
 
 #[cold]
-fn attach_to_global() -> Option<Writer> {
-    let shared = Inside::first().and_then(|_inside| GLOBAL.lock().clone())?;
-    try_writer_for(&shared)
+fn attach_to_global(serial: u64) -> Option<Writer> {
+    try_writer_for(&process::recorder(serial)?)
 }
 
-pub(super) fn set_global(handle: &Handle) {
-    let mut global = GLOBAL.lock();
-    *global = Some(handle.0.clone());
-    GLOBAL_SERIAL.store(handle.0.serial, Relaxed);
+pub(super) fn set_global(shared: &Shared) {
+    GLOBAL_SERIAL.store(shared.serial, Relaxed);
 }
 
 pub(super) fn unset_global(shared: &Shared) {
-    if GLOBAL_SERIAL.load(Relaxed) == shared.serial {
-        let mut global = GLOBAL.lock();
-        if global.take_if(|global| global.serial == shared.serial).is_some() {
-            GLOBAL_SERIAL.store(0, Relaxed);
-        }
-    }
+    let _ = GLOBAL_SERIAL.compare_exchange(shared.serial, 0, Relaxed, Relaxed);
 }
 
 #[inline]

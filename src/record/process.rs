@@ -72,6 +72,12 @@ fn recorders() -> Vec<Arc<Shared>> {
     Inside::first().map(|_inside| REGISTRY.lock().recorders.clone()).unwrap_or_default()
 }
 
+/// The recorder with this serial, on the same terms.
+pub(super) fn recorder(serial: u64) -> Option<Arc<Shared>> {
+    let _inside = Inside::first()?;
+    REGISTRY.lock().recorders.iter().find(|recorder| recorder.serial == serial).cloned()
+}
+
 /// Has each panic tell the recorders, after the hook that was there before.
 pub(super) fn watch_panics() {
     static INSTALL: Once = Once::new();
@@ -89,18 +95,6 @@ pub(super) fn watch_panics() {
             recorders().iter().for_each(|recorder| recorder.dump_for_panic(&reason));
         }));
     });
-}
-
-/// Keeps signals off this thread and its children. They are the host's to handle, and the ones that
-/// a failed write raises, SIGXFSZ and SIGPIPE, would kill it.
-pub(crate) fn block_signals() {
-    #[cfg(unix)]
-    // SAFETY: `sigfillset` fills the set before `pthread_sigmask` reads it.
-    unsafe {
-        let mut all = std::mem::MaybeUninit::uninit();
-        libc::sigfillset(all.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), std::ptr::null_mut());
-    }
 }
 
 #[cfg(unix)]

@@ -73,10 +73,7 @@ impl Recorder {
         }
         shared.notice_pauses_switched_off(&[]);
         process::add(shared.clone());
-        let thread = std::thread::Builder::new()
-            .name("vmrec".to_owned())
-            .spawn(|| flusher.run())
-            .inspect_err(|_| {
+        let thread = super::spawn("vmrec", || flusher.run()).inspect_err(|_| {
             shared.close();
             shared.drop_rings();
         })?;
@@ -149,7 +146,7 @@ impl Handle {
     /// Makes this the recorder of [`record::emit`](super::emit) and [`record::writer`](super::writer).
     pub fn set_global(&self) {
         if self.is_recording() {
-            local::set_global(self);
+            local::set_global(&self.0);
         }
     }
 

@@ -5,6 +5,7 @@
 //!     lock       locked while the recorder runs; holds its process id
 //!     metadata   a chunk with the event types and no events
 //!     ring-N     one for each thread
+//!     dead       made by the first recorder that starts after the crash
 //! ```
 //!
 //! Only Linux has it. Elsewhere there is never a segment.
@@ -65,31 +66,28 @@ mod linux {
         File::open(directory.join("lock")).is_ok_and(|lock| lock.try_lock_shared().is_err())
     }
 
+    fn entries(directory: &Path) -> impl Iterator<Item = fs::DirEntry> {
+        directory.read_dir().into_iter().flatten().flatten()
+    }
+
     /// Keeps the last crash's segment, and a few before it while they fit a quarter of the file system.
     fn remove_old_crashes(home: &Path) {
-        let entries = home
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| !is_locked(&entry.path()));
-        let mut crashes: Vec<_> = entries
-            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
-            .collect();
+        // A directory's time is when its process started, which may be long before it died. Marking
+        // it moves that on to when the death was first seen.
+        let recency = |entry: fs::DirEntry| {
+            let time = entry.metadata().ok()?.modified().ok()?;
+            Some((File::create_new(entry.path().join("dead")).is_ok(), time, entry.path()))
+        };
+        let mut crashes: Vec<_> =
+            entries(home).filter(|entry| !is_locked(&entry.path())).filter_map(recency).collect();
         crashes.sort();
         let size = |directory: &Path| -> u64 {
-            directory
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter_map(|file| Some(file.metadata().ok()?.len()))
-                .sum()
+            entries(directory).filter_map(|file| Some(file.metadata().ok()?.len())).sum()
         };
         let room = statvfs(home)
             .map_or(u64::MAX, |system| system.f_blocks.saturating_mul(system.f_frsize) / 4);
         let mut total = 0;
-        for (newer, (_, directory)) in crashes.iter().rev().enumerate() {
+        for (newer, (.., directory)) in crashes.iter().rev().enumerate() {
             total += size(directory);
             if newer >= KEPT_CRASHES || (newer > 0 && total > room) {
                 let _ = fs::remove_dir_all(directory);

@@ -1,6 +1,6 @@
 //! The thread that says when a sample is due. It only counts: it never looks at a VM or stops one.
 
-use crate::record::Handle;
+use crate::record::{self, Handle};
 use crate::wire::RecordingId;
 use crate::write::encode::nanos;
 use std::io;
@@ -64,8 +64,8 @@ impl Timer {
     fn start(recorder: Handle, period: Duration) -> io::Result<Arc<Self>> {
         let demand = Arc::new(Demand { period_ns: nanos(period).into(), is_wanted: true.into() });
         let watched = Arc::downgrade(&demand);
-        let builder = thread::Builder::new().name("vmrec-timer".to_owned());
-        let thread = builder.spawn(move || run(&watched, &recorder))?.thread().clone();
+        let thread =
+            record::spawn("vmrec-timer", move || run(&watched, &recorder))?.thread().clone();
         Ok(Arc::new(Self { demand, thread }))
     }
 
@@ -78,7 +78,6 @@ impl Timer {
 }
 
 fn run(demand: &Weak<Demand>, recorder: &Handle) {
-    crate::record::block_signals();
     let (mut due, mut idle) = (Instant::now(), 0);
     while let Some(demand) = demand.upgrade().filter(|_| recorder.is_recording()) {
         idle = if demand.is_wanted.swap(false, Relaxed) { 0 } else { IDLE_TICKS.min(idle + 1) };

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use vmrec::read::Verdict;
-use vmrec::record::Settings;
+use vmrec::record::{Settings, Trigger};
 
 #[test]
 fn starting_again_keeps_the_newest_earlier_recordings() {
@@ -36,6 +36,33 @@ fn a_file_in_use_or_of_another_kind_is_left_alone() {
     let refusal = Settings::new().file(place.path("notes.txt")).start().unwrap_err();
     assert!(refusal.to_string().contains("not a recording"));
     assert_eq!(fs::read_to_string(place.path("notes.txt")).unwrap(), "precious");
+}
+
+#[test]
+fn an_empty_file_is_filled_in_place_and_a_start_that_fails_leaves_none() {
+    let place = Place::new();
+    let failing = place.file().dump_on(Trigger::Exit).dump_to(place.path("gone/x.jfr"));
+    assert!(failing.start().is_err() && place.names().is_empty());
+
+    let held = fs::File::create(place.run()).unwrap();
+    place.file().start().unwrap().emit(&number(1));
+    assert_eq!(numbered(&place.run()), [1]);
+    assert_eq!(held.metadata().unwrap().len(), place.run().metadata().unwrap().len());
+}
+
+#[test]
+fn recorders_that_start_at_once_each_get_a_file() {
+    let (place, barrier) = (Place::new(), std::sync::Barrier::new(8));
+    let record = |value| {
+        barrier.wait();
+        let recorder = place.file().start();
+        barrier.wait();
+        recorder.unwrap().emit(&number(value));
+    };
+    std::thread::scope(|scope| (0..8).for_each(|value| drop(scope.spawn(move || record(value)))));
+    let mut all: Vec<_> = place.names().iter().map(|name| numbered(&place.path(name))).collect();
+    all.sort();
+    assert_eq!(all, (0..8).map(|value| [value]).collect::<Vec<_>>());
 }
 
 #[cfg(unix)]
@@ -71,6 +98,9 @@ fn a_repository_keeps_to_its_size_and_sets_earlier_runs_aside() {
     let place = Place::new();
     let repository = place.path("repository");
     let settings = || Settings::new().repository(&repository).keep(1).max_size(200 << 10);
+    // What a kill inside a chunk's first flush leaves.
+    let part = repository.join(".vmrec-01800000000000000000.jfr.vmrec-part");
+    fs::create_dir(&repository).and_then(|()| fs::write(&part, "")).unwrap();
     for _ in 0..3 {
         let recorder = settings().ring_size(16 << 10).wait_when_full(true).start().unwrap();
         (0..100_000).for_each(|value| recorder.emit(&number(value)));
@@ -85,8 +115,9 @@ fn a_repository_keeps_to_its_size_and_sets_earlier_runs_aside() {
     assert!((100 << 10..=200 << 10).contains(&size), "{size}");
     assert_eq!(
         entries.iter().filter(|path| path.is_dir()).collect::<Vec<_>>(),
-        [&repository.join("run.prev-2")]
+        [&repository.join("run.prev-3")]
     );
+    assert!(!part.exists());
     let kept = numbered(&repository);
     assert_eq!(kept, (kept[0]..100_000).collect::<Vec<_>>());
 }

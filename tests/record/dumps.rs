@@ -196,3 +196,23 @@ fn a_place_for_dumps_is_tried_at_the_start_and_a_last_dump_that_fails_is_an_erro
         settings().repository(place.path("repository")).start().unwrap().finish().unwrap().dumps;
     assert_eq!(dumps, [place.path("repository/dumps/vmrec.dump-1.jfr")]);
 }
+
+#[test]
+fn a_dump_that_a_kill_cut_short_gives_way_to_the_next() {
+    let place = Place::new();
+    fs::write(place.path(".run.dump-1.jfr.vmrec-part"), "FLR\0").unwrap();
+    flight(&place, &FakeClock::default(), "").dump("asked").wait().unwrap();
+    assert_eq!(place.names(), ["run.dump-1.jfr"]);
+}
+
+#[test]
+fn a_dump_has_the_one_event_of_a_thread_that_hangs() {
+    let place = Place::new();
+    let recorder = flight(&place, &FakeClock::default(), "flush-interval=1h");
+    let barrier = std::sync::Barrier::new(2);
+    let dump = std::thread::scope(|scope| {
+        scope.spawn(|| (recorder.emit(&number(1)), barrier.wait(), barrier.wait()));
+        (barrier.wait(), recorder.dump("asked").wait(), barrier.wait()).1
+    });
+    assert_eq!(numbered(&dump.unwrap()), [1]);
+}

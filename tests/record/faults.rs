@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 use vmrec::events::{Frame, GcPause, Shutdown};
 use vmrec::record::{Error, Settings, Writer};
-use vmrec::schema::{EventDef, FieldDef, FieldType, StructDef};
+use vmrec::schema::{EventDef, FieldDef, FieldType, Role, StructDef};
 use vmrec::write::{Event, EventType, Fields, Struct, rows};
 
 fn lost(place: &Place, name: &str) -> u64 {
@@ -126,6 +126,79 @@ fn whichever_write_fails_the_error_is_reported_and_what_was_flushed_reads() {
             ),
         }
     }
+}
+
+/// Takes a few bytes a call, is interrupted at every other, and is full after `room` bytes.
+struct Grudging {
+    file: File,
+    room: usize,
+    was_interrupted: bool,
+}
+
+impl Write for Grudging {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.was_interrupted ^= true;
+        let taken = bytes.len().min(61).min(self.room);
+        match taken {
+            _ if self.was_interrupted => Err(io::ErrorKind::Interrupted.into()),
+            0 => Err(io::ErrorKind::StorageFull.into()),
+            _ => self.file.write(&bytes[..taken]).inspect(|taken| self.room -= taken),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn short_writes_lose_nothing_and_a_failure_at_any_byte_is_reported() {
+    for room in (0..).step_by(1999) {
+        let place = Place::new();
+        let file = File::create(place.run()).unwrap();
+        let settings = Settings::new().stream(Grudging { file, room, was_interrupted: false });
+        let outcome = settings.start().and_then(|recorder| {
+            (0..100).for_each(|value| recorder.emit(&number(value)));
+            recorder.finish()
+        });
+        if outcome.is_ok() {
+            return assert_eq!(numbered(&place.run()), (0..100).collect::<Vec<_>>());
+        }
+        assert!(matches!(outcome, Err(Error::Io { kind: io::ErrorKind::StorageFull, .. })));
+        assert_eq!(place.run().metadata().unwrap().len(), room as u64);
+    }
+}
+
+#[test]
+fn an_event_that_belies_its_declaration_harms_no_other() {
+    /// Declared as a pause with a stack and an array, and written as whatever bytes it holds.
+    struct Liar<'a>(&'a [u8]);
+    impl Event for Liar<'_> {
+        const TYPE: &'static EventType = {
+            static TYPE: EventType = EventType::new(|| {
+                let pause = EventDef::new("test.Liar").timed().stack().role(Role::Pause);
+                let pause = pause.field(FieldDef::new("names", FieldType::Utf16).array());
+                pause.field(FieldDef::new("scope", FieldType::String))
+            });
+            &TYPE
+        };
+        const TIMED: bool = false;
+        const HAS_STACK: bool = false;
+        fn fields(&self) -> impl Fields {
+            self.0
+        }
+    }
+    let place = Place::new();
+    let settings = place.file().apply("ring-size=4k,when-full=wait,dump-on=paused>1ms/2ms");
+    let recorder = settings.unwrap().start().unwrap();
+    for value in 0..=255 {
+        recorder.emit(&Liar(&vec![value; usize::from(value) % 40]));
+        recorder.emit(&number(value.into()));
+    }
+    assert_eq!(recorder.finish().unwrap().lost_events, 0);
+    let chunks = vmrec::input::open(place.run()).unwrap().map(Result::unwrap);
+    let honest = chunks.map(|chunk| chunk.events_of(|ty| ty.name == "vmrec.HeapUsage").count());
+    assert_eq!(honest.sum::<usize>(), 256);
 }
 
 #[cfg(target_os = "linux")]

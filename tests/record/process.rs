@@ -5,9 +5,21 @@ use crate::common::*;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 use std::{env, fs, process, thread};
 use vmrec::read::Verdict;
-use vmrec::record::{Error, Recorder};
+use vmrec::record::{Error, Recorder, Settings};
+
+/// The number that a parent put at the end of its child's settings.
+fn last_setting() -> u64 {
+    env::var("VMREC").unwrap().rsplit('=').next().unwrap().parse().unwrap()
+}
+
+fn kill_self() {
+    // SAFETY: it takes a number, and does not return.
+    unsafe { libc::raise(libc::SIGKILL) };
+}
 
 /// Runs this test again in `place`, with `VMREC` set. There it runs `host` and exits.
 fn in_child(place: &Place, settings: &str, host: impl FnOnce()) -> ExitStatus {
@@ -82,6 +94,121 @@ fn a_crash_loop_leaves_a_bounded_number_of_private_files() {
     );
 }
 
+/// A child that crashes if its last setting is 1, and otherwise finishes.
+fn crash_or_finish(place: &Place, crashes: bool) {
+    in_child(
+        place,
+        &format!("file=run.jfr,ring-size=4k,label.crash={}", u8::from(crashes)),
+        || {
+            let recorder = Recorder::from_env().unwrap();
+            recorder.emit(&number(1));
+            (last_setting() == 1).then(kill_self);
+        },
+    );
+}
+
+#[test]
+fn crashes_that_fill_a_quarter_of_the_file_system_go_but_for_the_last() {
+    let place = Place::new();
+    (0..3).for_each(|_| crash_or_finish(&place, true));
+    let last = vmrec::input::open(place.run()).unwrap().next().unwrap().unwrap().run().to_string();
+    let system = rustix::fs::statvfs(place.path("")).unwrap();
+    for segment in segments(&place) {
+        let ring = fs::File::options().write(true).open(segment.join("ring-1")).unwrap();
+        ring.set_len(system.f_blocks * system.f_frsize / 3).unwrap();
+    }
+    crash_or_finish(&place, false);
+    assert!(matches!(&segments(&place)[..], [kept] if kept.ends_with(last)));
+}
+
+#[test]
+fn the_last_crash_is_kept_though_its_process_was_the_first_to_start() {
+    let place = Place::new();
+    crash_or_finish(&place, true);
+    let server = segments(&place).remove(0);
+    // While its lock is held, it counts as running.
+    let running = fs::File::open(server.join("lock")).unwrap();
+    running.lock().unwrap();
+    (0..10).for_each(|_| crash_or_finish(&place, true));
+    running.unlock().unwrap();
+    (0..2).for_each(|_| crash_or_finish(&place, false));
+    assert_eq!((segments(&place).len(), server.exists()), (8, true));
+}
+
+#[test]
+fn a_kill_or_exit_at_any_step_of_the_start_leaves_only_recordings_that_read() {
+    let mut counts = Vec::new();
+    for step in 0..20 {
+        let place = Place::new();
+        let settings = |step| format!("file=run.jfr,dump-on=panic,label.step={step}");
+        in_child(&place, &settings(step), || {
+            // The recorder reads its clock between each two steps of its start.
+            let (last, readings) = (last_setting(), AtomicU64::new(0));
+            let clock = move || {
+                match readings.fetch_add(1, Relaxed) == last / 2 {
+                    true if last % 2 == 0 => kill_self(),
+                    true => process::exit(0),
+                    false => {}
+                }
+                Duration::ZERO
+            };
+            let recorder = Settings::new().env().unwrap().clock(clock).start().unwrap();
+            (0..3).for_each(|_| recorder.flush().unwrap());
+        });
+        counts.push(place.run().exists().then(|| numbered(&place.run()).len()));
+
+        in_child(&place, &settings(u64::MAX), || {});
+        let mut left = place.names();
+        left.retain(|name| !matches!(&**name, "rings" | "stderr" | "run.prev-1.jfr"));
+        assert_eq!(left, ["run.jfr"], "{step}");
+    }
+    assert_eq!((counts[0], counts[19]), (None, Some(0)));
+}
+
+#[test]
+fn neither_the_start_nor_the_first_event_waits_to_calibrate_a_clock() {
+    let is_prompt = |_| {
+        let status = in_child(&Place::new(), "memory", || {
+            let began = Instant::now();
+            let recorder = Recorder::from_env().unwrap();
+            recorder.emit(&number(1));
+            process::exit((began.elapsed() >= Duration::from_millis(150)).into());
+        });
+        status.success()
+    };
+    // A busy machine may delay any one attempt, and a calibration would delay all.
+    assert!((0..20).any(is_prompt));
+}
+
+#[test]
+fn the_recorders_threads_block_every_signal_but_their_own_faults() {
+    let status = in_child(&Place::new(), "memory", || {
+        let blocked = |task: PathBuf| {
+            let status = fs::read_to_string(task.join("status")).unwrap();
+            let field = |name| status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+            (field("Name:\t").to_owned(), u64::from_str_radix(field("SigBlk:\t"), 16).unwrap())
+        };
+        let own = blocked("/proc/thread-self".into());
+        let recorder = Recorder::from_env().unwrap();
+        let probe = vmrec::vm::Probe::new(&recorder);
+        probe.start_sampling().unwrap();
+        eventually(|| probe.is_sample_due());
+        assert_eq!(blocked("/proc/thread-self".into()), own);
+
+        let tasks = fs::read_dir("/proc/self/task").unwrap();
+        let masks: std::collections::HashMap<_, _> =
+            tasks.map(|task| blocked(task.unwrap().path())).collect();
+        for name in ["vmrec", "vmrec-timer"] {
+            use libc::*;
+            let is_blocked = |signal: &i32| masks[name] >> (signal - 1) & 1 == 1;
+            let hosts = [SIGINT, SIGTERM, SIGCHLD, SIGPROF, SIGPIPE, SIGXFSZ, SIGRTMIN()];
+            assert!(hosts.iter().all(is_blocked), "{name}");
+            assert!(![SIGSEGV, SIGBUS, SIGILL, SIGFPE].iter().any(is_blocked), "{name}");
+        }
+    });
+    assert!(status.success());
+}
+
 #[test]
 fn rings_stay_private_if_the_shared_directory_is_not() {
     let place = Place::new();
@@ -138,7 +265,7 @@ fn a_file_size_limit_ends_the_recording_and_not_the_host() {
     for limit in (10_000..14_000).step_by(97) {
         let place = Place::new();
         let status = in_child(&place, &format!("file=run.jfr,label.limit={limit}"), || {
-            let bytes = env::var("VMREC").unwrap().rsplit('=').next().unwrap().parse().unwrap();
+            let bytes = last_setting();
             // SAFETY: the limit is a valid struct.
             unsafe {
                 libc::setrlimit(
@@ -157,7 +284,7 @@ fn a_file_size_limit_ends_the_recording_and_not_the_host() {
             );
         });
         assert!(status.success());
-        if place.run().metadata().unwrap().len() > 0 {
+        if place.run().exists() {
             let written = numbered(&place.run());
             assert_eq!(written, (0..written.len() as u64).collect::<Vec<_>>());
             counts.push(written.len());
@@ -216,7 +343,7 @@ fn a_forked_child_does_not_keep_a_finished_recordings_name_in_use() {
         // SAFETY: the child only waits to be killed.
         let child = unsafe { libc::fork() };
         if child == 0 {
-            thread::sleep(std::time::Duration::from_secs(60));
+            thread::sleep(Duration::from_secs(60));
             process::abort();
         }
         recorder.finish().unwrap();

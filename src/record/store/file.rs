@@ -1,100 +1,99 @@
 //! Opens one file for a recording, and never at the cost of another recording.
 
-use super::Out;
-use super::names::{Numbered, instead_of, is_recording, private};
+use super::claim::{Part, open_alone, private};
+use super::names::{Numbered, instead_of, is_recording};
 use crate::record::error::{at, say};
-use crate::write::{FileSink, StreamSink};
+use crate::write::{FileSink, Flush, Sink};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub(super) fn open(wanted: &Path, keep: usize) -> io::Result<Out> {
-    if wanted.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
-        return Ok(Out::Stream(StreamSink::new(Box::new(Device {
-            path: wanted.to_owned(),
-            file: None,
-        }))));
-    }
-    // It is what a link points to that must be moved aside, not the link.
-    let wanted = &if wanted.is_symlink() {
-        wanted.canonicalize().map_err(at(wanted))?
-    } else {
-        wanted.to_owned()
-    };
-    for path in instead_of(wanted) {
-        if let Some(file) = take(&path, keep).map_err(at(&path))? {
-            if path != *wanted {
-                say(format_args!(
-                    "{} is still being written, so this recording is {}",
-                    wanted.display(),
-                    path.display()
-                ));
-            }
-            return Ok(Out::File {
-                sink: FileSink::new(file.try_clone()?),
-                path,
-                file,
-                chunk_start: 0,
-            });
-        }
-    }
-    Err(at(wanted)(io::ErrorKind::ResourceBusy.into()))
+pub(super) struct SingleFile {
+    path: PathBuf,
+    /// Until the first flush, before which the file would not read.
+    part: Option<Part>,
+    file: File,
+    sink: FileSink,
+    chunk_start: u64,
 }
 
-/// An empty file at `path` that is ours alone, or `None` if another recorder has it.
-fn take(path: &Path, keep: usize) -> io::Result<Option<File>> {
-    loop {
-        let Some(file) = open_alone(path)? else { return Ok(None) };
-        if file.metadata()?.len() == 0 {
+impl SingleFile {
+    /// Moves an earlier recording aside. If that is still being written, this one takes another name.
+    pub fn open(wanted: &Path, keep: usize) -> io::Result<Self> {
+        // It is what a link points to that must be moved aside, not the link.
+        let wanted = &if wanted.is_symlink() {
+            wanted.canonicalize().map_err(at(wanted))?
+        } else {
+            wanted.to_owned()
+        };
+        for path in instead_of(wanted) {
+            if let Some((file, part)) = take(&path, keep).map_err(at(&path))? {
+                if path != *wanted {
+                    say(format_args!(
+                        "{} is still being written, so this recording is {}",
+                        wanted.display(),
+                        path.display()
+                    ));
+                }
+                let sink = FileSink::new(file.try_clone()?);
+                return Ok(Self { path, part, file, sink, chunk_start: 0 });
+            }
+        }
+        Err(at(wanted)(io::ErrorKind::ResourceBusy.into()))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Returns where the flush's chunk starts.
+    pub fn write(&mut self, flush: &Flush) -> io::Result<u64> {
+        let chunk_start = self.chunk_start;
+        self.sink.write(flush)?;
+        self.part.take().map(Part::publish).transpose()?;
+        if flush.closes_chunk {
+            check_not_deleted(&self.file)?;
+            self.chunk_start += flush.header.size;
+        }
+        Ok(chunk_start)
+    }
+}
+
+/// A forked child shares the lock, so closing the file is not enough.
+impl Drop for SingleFile {
+    fn drop(&mut self) {
+        self.part = None;
+        let _ = self.file.unlock();
+    }
+}
+
+/// An empty file for `path` that is ours alone, or `None` if another recorder has the name.
+fn take(path: &Path, keep: usize) -> io::Result<Option<(File, Option<Part>)>> {
+    match open_alone(path, &mut private()) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+        Err(error) => return Err(error),
+        Ok(None) => return Ok(None),
+        // Whoever made it may hold it open, or be the only one who can write to its directory.
+        Ok(Some(file)) if file.metadata()?.len() == 0 => {
             #[cfg(unix)]
             file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-            return Ok(Some(file));
+            return Ok(Some((file, None)));
         }
-        if !is_recording(path) {
-            return Err(io::Error::new(
-                io::ErrorKind::AlreadyExists,
-                "it exists and is not a recording; choose another name",
-            ));
+        Ok(Some(_locked)) if is_recording(path) => {
+            let earlier = Numbered::new(path, "prev");
+            fs::rename(path, earlier.next())?;
+            earlier.keep_newest(keep);
         }
-        let earlier = Numbered::new(path, "prev");
-        #[cfg(windows)]
-        drop(file);
-        fs::rename(path, earlier.next())?;
-        earlier.keep_newest(keep);
-    }
-}
-
-#[cfg(unix)]
-fn open_alone(path: &Path) -> io::Result<Option<File>> {
-    use std::os::unix::fs::MetadataExt;
-    loop {
-        let file = private().create(true).open(path)?;
-        // Where a file system has no locks, the recording goes on without.
-        if matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-            return Ok(None);
-        }
-        // Another recorder may have moved it aside before the lock was ours.
-        let opened = file.metadata()?;
-        if path.metadata().is_ok_and(|named| named.ino() == opened.ino()) {
-            return Ok(Some(file));
+        Ok(Some(_)) => {
+            let message = "it exists and is not a recording; choose another name";
+            return Err(io::Error::new(io::ErrorKind::AlreadyExists, message));
         }
     }
-}
-
-/// A lock here would keep readers out too, so the file is shared with readers only.
-#[cfg(windows)]
-fn open_alone(path: &Path) -> io::Result<Option<File>> {
-    use std::os::windows::fs::OpenOptionsExt;
-    const FILE_SHARE_READ: u32 = 1;
-    const ERROR_SHARING_VIOLATION: i32 = 32;
-    match private().create(true).share_mode(FILE_SHARE_READ).open(path) {
-        Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION) => Ok(None),
-        opened => opened.map(Some),
-    }
+    Part::claim(path)?.map(|part| Ok((part.file().try_clone()?, Some(part)))).transpose()
 }
 
 /// Writes to a deleted file succeed, and are lost.
-pub(super) fn check_not_deleted(_file: &File) -> io::Result<()> {
+fn check_not_deleted(_file: &File) -> io::Result<()> {
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::nlink(&_file.metadata()?) == 0 {
         return Err(io::Error::new(io::ErrorKind::NotFound, "it was deleted during the recording"));
@@ -103,9 +102,17 @@ pub(super) fn check_not_deleted(_file: &File) -> io::Result<()> {
 }
 
 /// A pipe or a device. Opening one can block, so that is left to the flusher's first write.
-struct Device {
+pub(super) struct Device {
     path: PathBuf,
     file: Option<File>,
+}
+
+impl Device {
+    /// `None` if the path is a plain file, a directory or nothing.
+    pub fn at(path: &Path) -> Option<Self> {
+        let is_device = path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
+        is_device.then(|| Self { path: path.to_owned(), file: None })
+    }
 }
 
 impl Write for Device {

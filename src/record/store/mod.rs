@@ -1,5 +1,6 @@
 //! A recording's destination, and the recent chunks that a dump is made of.
 
+mod claim;
 mod file;
 mod names;
 mod repository;
@@ -11,7 +12,8 @@ use super::error::at;
 use super::settings::Destination;
 use crate::wire::ChunkHeader;
 use crate::write::encode::nanos;
-use crate::write::{FileSink, Flush, Sink, StreamSink};
+use crate::write::{Flush, Sink, StreamSink};
+use file::{Device, SingleFile};
 use repository::Repository;
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -42,7 +44,7 @@ pub(super) struct Store {
 
 enum Out {
     Nowhere,
-    File { sink: FileSink, path: PathBuf, file: File, chunk_start: u64 },
+    File(SingleFile),
     Repository(Repository),
     Stream(StreamSink<Box<dyn Write + Send>>),
 }
@@ -71,7 +73,13 @@ impl Store {
         let may_dump = settings.may_dump();
         let out = match &mut settings.destination {
             Destination::Memory => Out::Nowhere,
-            Destination::File(path) => file::open(&expand(path)?, settings.keep)?,
+            Destination::File(path) => {
+                let path = expand(path)?;
+                match Device::at(&path) {
+                    Some(device) => Out::Stream(StreamSink::new(Box::new(device))),
+                    None => Out::File(SingleFile::open(&path, settings.keep)?),
+                }
+            }
             Destination::Repository(path) => {
                 Out::Repository(Repository::open(&expand(path)?, settings.keep)?)
             }
@@ -82,7 +90,7 @@ impl Store {
         let (in_memory, chunk_age) = match out {
             Out::Stream(_) => (may_dump, STREAM_CHUNK_NS.min(max_age / CHUNKS_PER_LIMIT)),
             // A file needs no short chunks unless parts of it are to be dumped.
-            Out::File { .. } if !may_dump => (false, u64::MAX),
+            Out::File(_) if !may_dump => (false, u64::MAX),
             _ => (matches!(out, Out::Nowhere), max_age / CHUNKS_PER_LIMIT),
         };
         Ok(Self {
@@ -102,7 +110,7 @@ impl Store {
     /// The file or directory, if the recording is on disk.
     pub fn path(&self) -> Option<&Path> {
         match &self.out {
-            Out::File { path, .. } => Some(path),
+            Out::File(file) => Some(file.path()),
             Out::Repository(repository) => Some(repository.path()),
             Out::Nowhere | Out::Stream(_) => None,
         }
@@ -158,14 +166,9 @@ impl Store {
             Out::Repository(repository) => {
                 Ok(Some(Place::File(repository.write(flush)?.to_owned(), 0)))
             }
-            Out::File { sink, path, file, chunk_start } => {
-                sink.write(flush).map_err(at(path))?;
-                let place = Place::File(path.clone(), *chunk_start);
-                if flush.closes_chunk {
-                    file::check_not_deleted(file).map_err(at(path))?;
-                    *chunk_start += flush.header.size;
-                }
-                Ok(Some(place))
+            Out::File(file) => {
+                let chunk_start = file.write(flush).map_err(at(file.path()))?;
+                Ok(Some(Place::File(file.path().to_owned(), chunk_start)))
             }
         }
     }
@@ -183,15 +186,6 @@ impl Store {
                 // It may have been deleted already.
                 let _ = fs::remove_file(path);
             }
-        }
-    }
-}
-
-/// A forked child shares the lock, so closing the file is not enough.
-impl Drop for Store {
-    fn drop(&mut self) {
-        if let Out::File { file, .. } = &self.out {
-            let _ = file.unlock();
         }
     }
 }

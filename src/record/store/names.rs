@@ -1,9 +1,10 @@
 //! File names: patterns, numbered series, and stand-ins for a name that is in use.
 
+use super::claim::Part;
 use crate::record::error::at;
 use crate::wire::ChunkHeader;
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -21,15 +22,6 @@ pub fn expand(pattern: &Path) -> io::Result<PathBuf> {
         parts.join("%").into()
     });
     std::path::absolute(expanded).map_err(at(pattern))
-}
-
-/// Options for writing a file that only its owner can read.
-pub(super) fn private() -> OpenOptions {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true);
-    options
 }
 
 pub(super) fn create_private(directory: &Path) -> io::Result<()> {
@@ -117,19 +109,14 @@ impl Numbered {
         self.nth(self.next_number())
     }
 
-    /// Claims the next name against other processes. Returns it, the name to write under until the
-    /// file is whole, and that file.
-    pub fn create_part(&self) -> io::Result<(PathBuf, PathBuf, File)> {
+    /// Claims the next name against other processes.
+    pub fn claim_next(&self) -> io::Result<Part> {
         if let Some(directory) = self.path.parent().filter(|_| self.makes_directory) {
             create_private(directory).map_err(at(directory))?;
         }
         for path in (self.next_number()..u64::MAX).map(|number| self.nth(number)) {
-            let part = path.with_added_extension("part");
-            match private().create_new(true).open(&part) {
-                Ok(_) if path.exists() => fs::remove_file(&part)?,
-                Ok(file) => return Ok((path, part, file)),
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                Err(error) => return Err(at(&path)(error)),
+            if let Some(part) = Part::claim(&path).map_err(at(&path))? {
+                return Ok(part);
             }
         }
         Err(at(&self.path)(io::ErrorKind::AlreadyExists.into()))

@@ -1,6 +1,7 @@
 //! A directory with one file for each chunk, written so that the JDK can follow it.
 
-use super::names::{Numbered, create_private, private};
+use super::claim::{Part, private, published_name};
+use super::names::{Numbered, create_private};
 use crate::record::error::{at, say};
 use crate::write::{FileSink, Flush, Sink};
 use std::fs::{self, File};
@@ -60,11 +61,10 @@ impl Repository {
             self.lock_file = lock(&self.directory)?.ok_or(io::ErrorKind::ResourceBusy)?;
         }
         let path = self.directory.join(format!("{PREFIX}{:020}.jfr", flush.header.start_unix_ns));
-        let part = path.with_extension("part");
-        let mut sink = FileSink::new(private().create_new(true).open(&part)?).followed();
-        sink.write(flush)
-            .and_then(|()| fs::rename(&part, &path))
-            .inspect_err(|_| drop(fs::remove_file(&part)))?;
+        let part = Part::claim(&path)?.ok_or(io::ErrorKind::AlreadyExists)?;
+        let mut sink = FileSink::new(part.file().try_clone()?).followed();
+        sink.write(flush)?;
+        part.publish()?;
         Ok((path, sink))
     }
 }
@@ -87,10 +87,10 @@ fn lock(directory: &Path) -> io::Result<Option<File>> {
 fn chunks(directory: &Path) -> io::Result<Vec<PathBuf>> {
     let is_ours = |entry: &fs::DirEntry| {
         let name = entry.file_name();
-        let rest = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.split_at_checked(20));
-        rest.is_some_and(|(time, suffix)| {
-            time.parse::<u64>().is_ok() && matches!(suffix, ".jfr" | ".part")
-        })
+        let time = name
+            .to_str()
+            .and_then(|it| published_name(it).strip_prefix(PREFIX)?.strip_suffix(".jfr"));
+        time.is_some_and(|time| time.len() == 20 && time.parse::<u64>().is_ok())
     };
     Ok(directory.read_dir()?.flatten().filter(is_ours).map(|entry| entry.path()).collect())
 }
