@@ -22,6 +22,38 @@ fn a_recording_with_no_events_prints() {
     Jdk::BOTH.iter().for_each(|jdk| assert_eq!(jdk.jfr(&["print"], file.path()).trim(), ""));
 }
 
+/// Two samples whose pooled texts are all empty.
+fn empty_names() -> Vec<u8> {
+    let stack = Stack::new([StackFrame::new(&Method::new(&Class::new("a"), ""), 1)]);
+    let (thread, state) = (Thread::new("", 1), &Symbol::new(""));
+    let sample = ExecutionSample { state, weight: Duration::ZERO, stack: Some(&stack) };
+    let mut writer = ChunkWriter::new(Vec::new(), ORIGIN);
+    (0..2).for_each(|time| writer.write(At::instant(time).on(&thread), &sample).unwrap());
+    writer.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_pooled_empty_string_is_empty_and_not_null() {
+    let chunk = Reader::from_bytes(empty_names()).next().unwrap().unwrap();
+    let states: Vec<_> = chunk.events().map(|sample| sample.get("state").as_str()).collect();
+    assert_eq!(states, [Some("".into()), Some("".into())]);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_pooled_empty_string_is_empty_to_the_jdk_too() {
+    let file = saved(&empty_names());
+    for jdk in Jdk::BOTH {
+        let events = jdk.events(file.path());
+        assert_eq!(events.len(), 2);
+        for event in events.iter().map(|event| &event["values"]) {
+            let method = &event["stackTrace"]["frames"][0]["method"];
+            let texts = [&event["state"], &event["sampledThread"]["javaName"], &method["name"]];
+            assert_eq!(texts, ["", "", ""], "{jdk:?}");
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs a JDK"]
 fn each_chunk_has_its_own_constants_and_the_right_dates() {

@@ -5,6 +5,7 @@ use proptest::test_runner::{Config, RngSeed};
 use std::time::Duration;
 use vmrec::read::{self, Reader, Verdict};
 use vmrec::schema::{EventDef, FieldDef, FieldType, StructDef};
+use vmrec::wire::{CHECKPOINT_RECORD, ChunkHeader, Seal, varint};
 use vmrec::write::{At, ChunkWriter, Latin1, Symbol, Utf16, Value};
 
 /// A value that owns its parts, and knows its type.
@@ -189,4 +190,22 @@ fn a_value_that_does_not_fit_its_field_is_refused_by_name() {
         "`test.Level`: field `depth` is of type u8 and cannot hold Int(256)"
     );
     assert_eq!(write(&[]), "`test.Level`: it has 1 fields but was given 0 values");
+}
+
+#[test]
+fn a_seal_is_timed_at_the_end_of_its_flush() {
+    let mut writer = ChunkWriter::new(Vec::new(), 0);
+    for time in [5_000, 70_000] {
+        writer.extend_to(time);
+        writer.flush().unwrap();
+    }
+    writer.extend_to(900_000);
+    let bytes = writer.finish().unwrap().into_inner();
+    let mut records = &bytes[ChunkHeader::LEN..];
+    let seals = std::iter::from_fn(|| varint::take_record(&mut records));
+    let times = seals.filter(|(record, _)| Seal::at_end_of(record).is_some()).map(|(_, mut it)| {
+        assert_eq!(varint::take(&mut it), Some(CHECKPOINT_RECORD));
+        varint::take(&mut it).unwrap()
+    });
+    assert_eq!(times.collect::<Vec<_>>(), [5_000, 70_000, 900_000]);
 }
