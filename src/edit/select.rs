@@ -18,9 +18,9 @@ use wildmatch::WildMatch;
 pub struct Cut {
     /// An event stays, whole, if any part of it lies inside.
     pub time: TimeRange,
-    /// Only these stay. An empty list allows everything.
+    /// Only what matches every list stays. An empty list allows everything.
     pub keep: Names,
-    /// These go, whatever `keep` says.
+    /// What matches any list goes, whatever `keep` says.
     pub remove: Names,
 }
 
@@ -29,7 +29,7 @@ pub struct Cut {
 pub struct Names {
     /// Type names, with or without their package.
     pub events: Vec<String>,
-    /// Categories or their initials. With `events`, a type may match either list.
+    /// Categories or their initials.
     pub categories: Vec<String>,
     /// Thread names or ids.
     pub threads: Vec<String>,
@@ -93,13 +93,13 @@ impl Selector {
     }
 
     fn rule(&self, ty: &Type) -> Rule {
-        let Filter { events, categories, .. } = &self.remove.types;
-        let removes_types = !events.is_empty() || !categories.is_empty();
         match &*ty.name {
-            _ if !ty.is_event() || (removes_types && self.remove.types.allows(ty)) => Rule::Never,
+            _ if !ty.is_event() || self.remove.types.iter().any(|list| list.allows(ty)) => {
+                Rule::Never
+            }
             "vmrec.Notice" => Rule::Always,
             name if name == "jdk.DataLoss" || ty.role() == Some(Role::Loss) => Rule::IfInTime,
-            _ if self.keep.types.allows(ty) => Rule::IfSelected,
+            _ if self.keep.types.iter().all(|list| list.allows(ty)) => Rule::IfSelected,
             _ => Rule::Never,
         }
     }
@@ -132,7 +132,8 @@ impl Selector {
 }
 
 struct Matcher {
-    types: Filter,
+    /// One for each list of types that is not empty.
+    types: Vec<Filter>,
     /// Each with whether it has matched.
     threads: Vec<(String, WildMatch, AtomicBool)>,
 }
@@ -143,7 +144,11 @@ impl Matcher {
         let pattern = |name: &String| {
             (name.trim().to_owned(), WildMatch::new(name.trim()), AtomicBool::new(false))
         };
-        let types = Filter { events, categories, ..Filter::default() };
+        let mut types = vec![
+            Filter { events, ..Filter::default() },
+            Filter { categories, ..Filter::default() },
+        ];
+        types.retain(|list| !list.events.is_empty() || !list.categories.is_empty());
         Self { types, threads: threads.iter().map(pattern).collect() }
     }
 
@@ -158,14 +163,16 @@ impl Matcher {
     }
 
     fn unmatched(&self, types: &[Type], asked: impl Fn(&String) -> bool) -> Vec<String> {
-        let mut filter = self.types.clone();
-        filter.events.retain(&asked);
-        filter.categories.retain(&asked);
+        let of_types = self.types.iter().cloned().flat_map(|mut list| {
+            list.events.retain(&asked);
+            list.categories.retain(&asked);
+            list.unmatched(types.iter())
+        });
         let threads = self.threads.iter();
         let threads =
             threads.filter(|(name, _, seen)| asked(name) && !seen.load(Ordering::Relaxed));
         let threads = threads.map(|(name, ..)| format!("no thread matches `{name}`"));
-        filter.unmatched(types.iter()).into_iter().chain(threads).collect()
+        of_types.chain(threads).collect()
     }
 }
 

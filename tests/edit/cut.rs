@@ -149,3 +149,11 @@ fn split_parts_stand_alone_and_read_together_as_the_whole() {
     assert_eq!(json(vmrec().args(["pauses", "--json"]).arg(&parts))["count"], 90);
     vmrec().arg("cut").arg(&input).arg("--split").arg("-o").arg(&parts).assert().code(2);
 }
+
+#[test]
+fn each_list_of_exclusions_removes_by_itself() {
+    let cut = ["cut", "-", "-o", "-", "--exclude-events=HostCall", "--exclude-categories=GC"];
+    let done = vmrec().args(cut).write_stdin(game(ORIGIN)).assert().success();
+    let output = &done.get_output().stdout;
+    assert_eq!((intact(output).len(), holds(output, "vault-password")), (0, false));
+}
