@@ -159,7 +159,7 @@ impl Framer {
     fn salvage_unsealed(
         &mut self,
         chunk: &[u8],
-        sealed: bool,
+        has_seal: bool,
         place: &Place,
         findings: &mut Vec<Finding>,
     ) -> Option<Contents> {
@@ -181,7 +181,16 @@ impl Framer {
         let earlier = self.lender(chunk).filter(|(before, ..)| continues(before, &header));
         let earlier_run = earlier.as_ref().and_then(|(_, run, _)| *run);
         let types = own_types.clone().or_else(|why| earlier.map(|(.., types)| types).ok_or(why));
-        let sealed = sealed || types.as_ref().is_ok_and(|types| types.declares_seal);
+        let sealed = has_seal || types.as_ref().is_ok_and(|types| types.declares_seal);
+
+        // Our writer puts the header before a chunk's first flush, and sets its state after it.
+        let is_opening = header.state == ChunkHeader::UPDATING && cut && !has_seal;
+        if is_opening && (sealed || types.is_err()) {
+            let finding =
+                place.finding(FindingKind::Unfinished, 0..chunk.len(), sealed::HALF_A_FLUSH);
+            findings.push(Finding { run: earlier_run, ..finding });
+            return None;
+        }
 
         let cause = if cut {
             format!(

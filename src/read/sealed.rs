@@ -7,6 +7,8 @@ use crate::wire::{ChunkHeader, Seal};
 use memchr::memmem;
 use std::ops::Range;
 
+pub(super) const HALF_A_FLUSH: &str = "the recording is unfinished: half a flush was left out";
+
 /// A flush whose checksum matches.
 pub(super) struct Flush {
     pub bytes: Range<usize>,
@@ -151,12 +153,7 @@ pub(super) fn judge(chunk: &[u8], flushes: &[Flush], place: &Place) -> Vec<Findi
     if !tail.is_empty() && closed {
         add(FindingKind::Damage, tail, None, "bytes that are no chunk follow the recording");
     } else if !tail.is_empty() {
-        add(
-            FindingKind::Unfinished,
-            tail,
-            None,
-            "the recording is unfinished: half a flush was left out",
-        );
+        add(FindingKind::Unfinished, tail, None, HALF_A_FLUSH);
     }
     findings
 }

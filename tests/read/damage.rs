@@ -87,6 +87,27 @@ fn a_writer_stopped_inside_a_flush_leaves_an_unfinished_file() {
 }
 
 #[test]
+fn a_writer_stopped_inside_a_chunks_first_flush_leaves_an_unfinished_file() {
+    let mut bytes = sealed(2);
+    let flush = flushes(&bytes)[3].clone();
+    let header = vmrec::wire::Seal::at_end_of(&bytes[..flush.end]).unwrap().header;
+    let (start, header) =
+        (flush.start - ChunkHeader::LEN, ChunkHeader { state: ChunkHeader::UPDATING, ..header });
+    bytes[start..flush.start].copy_from_slice(&header.to_bytes());
+    for len in start..=flush.end {
+        let (numbers, report) = read(&bytes[..len]);
+        assert_eq!(numbers.len(), if len == flush.end { 4 } else { 3 });
+        assert_eq!(
+            (report.verdict, report.findings.len()),
+            (Verdict::Unfinished, 1),
+            "{report:#?}"
+        );
+        // `repair` finds a crash's shared memory by this.
+        assert!(report.findings[0].run.is_some(), "cut at {len}");
+    }
+}
+
+#[test]
 fn a_missing_chunk_is_a_gap_but_a_late_start_is_not() {
     let bytes = sealed(3);
     let flushes = flushes(&bytes);
