@@ -1,11 +1,13 @@
 //! `summary`, `print` and `metadata`.
 
-use crate::made::{Foreign, flushes, numbered, sealed, utf8};
+use crate::made::{Foreign, MS, ORIGIN, flushes, numbered, sealed, utf8};
 use crate::support::{json, stdout, vmrec};
 use assert_cmd::Command;
 use serde_json::{Value, json};
 use std::io::Read;
 use std::process::Stdio;
+use vmrec::events::GcPause;
+use vmrec::write::{At, ChunkWriter};
 
 fn on(bytes: Vec<u8>, arguments: &str) -> Command {
     let mut command = vmrec();
@@ -59,6 +61,21 @@ fn filters_choose_events() {
         json!({"recording": {"events": []}})
     );
     assert!(String::from_utf8_lossy(&typo.stderr).contains("did you mean `GCPhasePause`?"));
+}
+
+#[test]
+fn an_event_that_began_before_its_chunk_is_found_and_counted_whole() {
+    let mut writer = ChunkWriter::new(Vec::new(), ORIGIN);
+    writer.extend_to(2000 * MS);
+    writer.rotate().unwrap();
+    let pause = GcPause { gc_id: 1, name: "long", stack: None };
+    writer.write(At::span(230 * MS, 1800 * MS), &pause).unwrap();
+    let bytes = writer.finish().unwrap().into_inner();
+    assert_eq!(printed_numbers(bytes.clone(), "--from 300ms --to 400ms"), [1]);
+    let alone = bytes[flushes(&bytes)[0].end..].to_vec();
+    for bytes in [bytes, alone] {
+        assert_eq!(json(&mut on(bytes, "pauses --json"))["total_ns"], 1800 * MS);
+    }
 }
 
 #[test]

@@ -178,6 +178,22 @@ fn unfinished_foreign_chunks_are_read_and_are_no_damage() {
 }
 
 #[test]
+fn a_header_with_zeros_for_its_size_or_offsets_costs_only_its_chunk() {
+    let (made, after) = (numbered(2, 0..3), numbered(40, 50..51).bytes());
+    let header = *made.chunk().header();
+    for zeroed in [
+        ChunkHeader { size: 0, ..header },
+        ChunkHeader { metadata_offset: 0, ..header },
+        ChunkHeader { ticks_per_second: 0, ..header },
+        ChunkHeader { size: 0, metadata_offset: 0, state: 1, ..header },
+    ] {
+        let (numbers, report) =
+            read(&[&zeroed.to_bytes(), &made.bytes()[ChunkHeader::LEN..], &after].concat());
+        assert!(numbers.ends_with(&[50]) && report.verdict >= Verdict::Unfinished, "{zeroed:?}");
+    }
+}
+
+#[test]
 fn what_cannot_be_read_at_all_says_why() {
     let cases: [(&[u8], _, _); 5] = [
         (b"", ErrorKind::Empty, "empty"),

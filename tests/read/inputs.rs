@@ -104,6 +104,35 @@ fn a_file_cut_while_it_is_read_is_damage() {
     assert_eq!(numbers(reader).1.verdict, Verdict::Damaged);
 }
 
+/// The command line that runs `vmrec` with a limit, such as `-n 64`.
+#[cfg(target_os = "linux")]
+fn limited(limit: &str) -> std::process::Command {
+    let mut shell = std::process::Command::new("sh");
+    let script = format!(r#"ulimit {limit} && exec "$@""#);
+    shell.args(["-c", &script, "sh", env!("CARGO_BIN_EXE_vmrec")]);
+    shell
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn five_gibibytes_stream_through_a_tenth_of_that_in_memory() {
+    use std::process::Stdio;
+    const CHUNKS: u64 = 5 << 10;
+    let chunk = numbered(2, 0..0).event("E", 0, &vec![0; 1 << 20]).bytes();
+    let mut summary = limited("-v 524288");
+    // Each arena of glibc's allocator reserves 64 MiB of addresses, and each thread wants one.
+    summary.env("MALLOC_ARENA_MAX", "1").args(["summary", "--json", "-"]);
+    let mut summary = summary.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut pipe = summary.stdin.take().unwrap();
+    (0..CHUNKS).for_each(|_| pipe.write_all(&chunk).unwrap());
+    drop(pipe);
+    let output = summary.wait_with_output().unwrap();
+    assert!(output.status.success());
+    let summary: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(summary["events"], CHUNKS);
+    assert!(summary["types"]["E"]["bytes"].as_u64().unwrap() > 5 << 30);
+}
+
 #[test]
 fn offsets_go_past_four_gibibytes() {
     struct Endless(Cursor<Vec<u8>>);

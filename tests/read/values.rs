@@ -111,6 +111,30 @@ fn pools_may_be_split_empty_repeated_or_missing() {
 }
 
 #[test]
+fn a_pooled_empty_string_is_not_null() {
+    let strings = [(1, vec![1]), (2, utf8("")), (3, vec![4, 0]), (4, vec![5, 0]), (5, vec![0])];
+    let made = Foreign::new(2, &["!E: String s"]).pool("java.lang.String", &strings);
+    let chunk = (1..=5).fold(made, |made, key| made.event("E", 0, &[2, key])).chunk();
+    let lengths = chunk.events().map(|event| event.get("s").as_str().map(|text| text.len()));
+    assert_eq!(Vec::from_iter(lengths), [Some(0), Some(0), Some(0), Some(0), None]);
+}
+
+#[test]
+fn joined_recordings_keep_their_own_types_and_pools() {
+    let made = |event: &str, name| {
+        let made = Foreign::new(2, &["=Symbol: String s", &format!("!{event}: *Symbol name")]);
+        made.pool("Symbol", &[(1, utf8(name))]).event(event, 0, &[1]).bytes()
+    };
+    let joined = [made("A", "one"), made("B", "two"), made("A", "three")].concat();
+    let seen = Reader::from_bytes(joined).map(|chunk| {
+        let chunk = chunk.unwrap();
+        let event = chunk.events().next().unwrap();
+        format!("{} {}", event.name(), event.get("name").as_str().unwrap())
+    });
+    assert_eq!(Vec::from_iter(seen), ["A one", "B two", "A three"]);
+}
+
+#[test]
 fn raw_bytes_and_references_are_exposed() {
     let made = Foreign::new(2, &["Node: String name, *Node[] next", "!E: int n, *Node node"]);
     let entry = varints(&[2, 300, 2, 1, 200]);
