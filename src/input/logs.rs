@@ -16,8 +16,8 @@ const BLOCKS_AHEAD: usize = 4;
 
 /// What the importers made of some streams.
 pub(super) struct Imported {
-    /// JFR, which is read in this order. Each may produce its bytes as they are asked for.
-    pub recordings: Vec<Stream>,
+    /// JFR, made as its bytes are asked for. `None` if none of the streams was recognised.
+    pub recording: Option<Stream>,
     /// The names of the streams that are in no known format.
     pub unrecognised: Vec<String>,
 }
@@ -34,7 +34,7 @@ pub(super) fn import(streams: Vec<Stream>, options: &LogOptions) -> Result<Impor
         }
     }
     let name = match &logs[..] {
-        [] => return Ok(Imported { recordings: Vec::new(), unrecognised }),
+        [] => return Ok(Imported { recording: None, unrecognised }),
         [log] => log.name().to_owned(),
         [log, others @ ..] => format!("{} and {} more", log.name(), others.len()),
     };
@@ -47,7 +47,7 @@ pub(super) fn import(streams: Vec<Stream>, options: &LogOptions) -> Result<Impor
     });
     let importer = Some(importer.map_err(|error| Error::io(&name, &error))?);
     let bytes = Received { block: Cursor::default(), blocks: received, importer };
-    Ok(Imported { recordings: vec![Stream::new(name, bytes)], unrecognised })
+    Ok(Imported { recording: Some(Stream::new(name, bytes)), unrecognised })
 }
 
 struct Sender {

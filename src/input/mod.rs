@@ -14,11 +14,11 @@ pub use logs::LogOptions;
 
 use crate::read::{Error, ErrorKind, FindingKind, Reader, Stream};
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use unwrap::{Plain, unwrap};
+use unwrap::{Plain, decompress, unwrap};
 
 /// Opens a file, a directory, or `-` for standard input.
 ///
@@ -70,14 +70,14 @@ impl Options {
         let mut plan = Plan::default();
         for path in paths {
             let path = path.as_ref();
-            let found = if path == Path::new("-") {
-                Found::all(Stream::new("standard input", self.counted(io::stdin())))?
+            if path == Path::new("-") {
+                let name = "standard input";
+                plan.add(name, Found::all(Stream::new(name, self.counted(io::stdin())))?, false)?;
             } else if path.is_dir() {
-                self.look_in_directory(path)?
+                plan.add(&path.display().to_string(), self.look_in_directory(path)?, true)?;
             } else {
-                self.look_in_file(path)?
-            };
-            plan.add(&path.display().to_string(), found, path.is_dir())?;
+                plan.add(&path.display().to_string(), self.look_in_file(path)?, false)?;
+            }
         }
         self.start(plan)
     }
@@ -107,12 +107,18 @@ impl Options {
         let mut file = File::open(path).map_err(failed)?;
         let metadata = file.metadata().map_err(failed)?;
         self.progress.total.fetch_add(metadata.len(), Ordering::Relaxed);
-        let mut head = Vec::new();
-        file.by_ref().take(8).read_to_end(&mut head).map_err(failed)?;
-        if metadata.is_file() && !head.is_empty() && Reader::recognises(&head) {
-            return Ok(vec![Found::Recording(Source::File(path.to_owned()))]);
+        if metadata.is_file() {
+            if decompress(Stream::new(&name, file.try_clone().map_err(failed)?))?.is_recording() {
+                return Ok(vec![Found::Recording(Source::File(path.to_owned()))]);
+            }
+            file.rewind().map_err(failed)?;
         }
-        Found::all(Stream::new(name.clone(), io::Cursor::new(head).chain(self.counted(file))))
+        Found::all(Stream::new(name, self.counted(file)))
+    }
+
+    fn reopen(&self, path: &Path) -> Result<Stream, Error> {
+        let file = File::open(path).map_err(|error| Error::io(path.display(), &error))?;
+        Ok(decompress(Stream::new(path.display().to_string(), self.counted(file)))?.stream)
     }
 
     fn counted<R>(&self, bytes: R) -> Counted<R> {
@@ -121,25 +127,20 @@ impl Options {
 
     fn start(&self, plan: Plan) -> Result<Reader, Error> {
         let Plan { mut recordings, logs, optional, mut skipped } = plan;
-        let has_logs = !logs.is_empty();
-        if has_logs {
-            let imported = logs::import(logs, &self.logs)?;
-            recordings.extend(imported.recordings.into_iter().map(Source::Open));
-            for name in imported.unrecognised {
-                let message = "this is not a JFR recording, nor a log or trace that vmrec knows";
-                if recordings.is_empty() || !optional.contains(&name) {
-                    return Err(Error::new(name, ErrorKind::NotRecognised, message));
-                }
-                skipped.push((name, "the file is in no known format and was skipped"));
+        let logs::Imported { recording, unrecognised } = logs::import(logs, &self.logs)?;
+        let has_logs = recording.is_some();
+        recordings.extend(recording.map(Source::Open));
+        for name in unrecognised {
+            let message = "this is not a JFR recording, nor a log or trace that vmrec knows";
+            if recordings.is_empty() || !optional.contains(&name) {
+                return Err(Error::new(name, ErrorKind::NotRecognised, message));
             }
+            skipped.push((name, "the file is in no known format and was skipped"));
         }
         let options = self.clone();
         let reader = Reader::new(recordings.into_iter().map(move |source| match source {
             Source::Open(stream) => Ok(stream),
-            Source::File(path) => match File::open(&path) {
-                Ok(file) => Ok(Stream::new(path.display().to_string(), options.counted(file))),
-                Err(error) => Err(Error::io(path.display(), &error)),
-            },
+            Source::File(path) => options.reopen(&path),
         }));
         if has_logs {
             reader.mark_imported();
@@ -165,10 +166,10 @@ enum Found {
 
 impl Found {
     fn all(stream: Stream) -> Result<Vec<Self>, Error> {
-        let sort = |Plain { stream, head }| match head {
-            _ if head.is_empty() => Self::Empty(stream.name),
-            _ if Reader::recognises(&head) => Self::Recording(Source::Open(stream)),
-            _ => Self::Other(stream),
+        let sort = |plain: Plain| match plain {
+            _ if plain.is_empty() => Self::Empty(plain.stream.name),
+            _ if plain.is_recording() => Self::Recording(Source::Open(plain.stream)),
+            _ => Self::Other(plain.stream),
         };
         Ok(unwrap(stream)?.into_iter().map(sort).collect())
     }

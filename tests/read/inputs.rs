@@ -67,6 +67,44 @@ fn bombs_are_refused() {
 }
 
 #[test]
+fn tiny_lz4_frames_that_ask_for_huge_buffers_are_refused() {
+    use lz4_flex::frame::{BlockSize, FrameEncoder, FrameInfo};
+    let info = FrameInfo::new().block_size(BlockSize::Max4MB);
+    let mut encoder = FrameEncoder::with_frame_info(info, Vec::new());
+    encoder.write_all(&numbered(2, 0..1).bytes()).unwrap();
+    let frame = encoder.finish().unwrap();
+    assert_eq!(numbers(open(frame.clone()).unwrap()).0, [0]);
+
+    let names = Vec::from_iter((0..100).map(|number| format!("{number}.jfr")));
+    let archive = zip(&Vec::from_iter(names.iter().map(|name| (&name[..], &frame[..]))));
+    assert_eq!(open(archive).err().unwrap().kind, ErrorKind::Limit);
+    let (_, report) = numbers(open(frame.repeat(100)).unwrap());
+    assert!(report.findings.iter().any(|it| it.message.contains("expands more than")));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_directory_may_hold_more_packed_recordings_than_a_process_may_open() {
+    let directory = tempfile::tempdir().unwrap();
+    for number in 0..100 {
+        let path = directory.path().join(format!("{number}.jfr.gz"));
+        fs::write(path, gzip(&numbered(2, number..number + 1).bytes())).unwrap();
+    }
+    let mut summary = assert_cmd::Command::from_std(limited("-n 64"));
+    let summary = crate::support::json(summary.args(["summary", "--json"]).arg(directory.path()));
+    assert_eq!(summary["events"], 100);
+}
+
+#[test]
+fn files_that_are_skipped_do_not_make_a_recording_a_log() {
+    let (notes, file) = (tempfile::tempdir().unwrap(), tempfile::NamedTempFile::new().unwrap());
+    fs::write(notes.path().join("notes.txt"), "hello").unwrap();
+    fs::write(&file, sealed(1)).unwrap();
+    let report = Options::default().open([file.path(), notes.path()]).unwrap().verify().unwrap();
+    assert_eq!((report.verdict, report.imported), (Verdict::Intact, false));
+}
+
+#[test]
 fn a_directory_is_read_in_the_order_of_its_numbers() {
     let directory = tempfile::tempdir().unwrap();
     assert_eq!(input::open(directory.path()).err().unwrap().kind, ErrorKind::Empty);
