@@ -1,5 +1,4 @@
 //! The `vmrec` command.
-#![forbid(unsafe_code)]
 
 mod cli;
 
