@@ -7,6 +7,7 @@ use serde::Serialize;
 
 /// What limits a result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Caveats {
     /// Whether nothing that the result rests on was lost or damaged.
     pub complete: bool,
@@ -20,6 +21,7 @@ pub struct Caveats {
 
 /// A gap, and the run that it is in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct RunGap {
     /// The run's place in the timeline.
     pub run: usize,
@@ -37,7 +39,8 @@ impl Caveats {
             caveats.gaps.extend(gaps.map(|gap| RunGap { run: index, gap: gap.clone() }));
         }
         let mut seen = foldhash::HashSet::default();
-        let notices = timeline.runs.iter().flat_map(|run| &run.notices);
+        let runs = timeline.runs.iter().filter(|run| !run.is_companion);
+        let notices = runs.flat_map(|run| &run.notices);
         let matters =
             |it: &Notice| it.code != NoticeCode::PausesUnknown || roles.contains(&Role::Pause);
         caveats.notices = notices.filter(|&it| matters(it) && seen.insert(it)).cloned().collect();

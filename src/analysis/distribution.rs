@@ -15,6 +15,7 @@ pub struct Distribution {
 /// The usual percentiles of a [`Distribution`]. They are zero if it is empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[allow(missing_docs, reason = "the names say it all")]
+#[non_exhaustive]
 pub struct Spread {
     pub p50_ns: i64,
     pub p90_ns: i64,
@@ -47,7 +48,7 @@ impl Distribution {
     }
 
     /// The duration at this place, counting from 1 for the shortest.
-    pub fn at_rank(&self, rank: u64) -> i64 {
+    pub(crate) fn at_rank(&self, rank: u64) -> i64 {
         let index = self.ranks.partition_point(|&(_, reached)| reached < rank);
         self.ranks.get(index).map_or(self.max(), |&(nanos, _)| nanos)
     }

@@ -8,6 +8,7 @@ use std::path::Path;
 
 /// A result for each of many recordings, and their total.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Fleet<T, Total> {
     /// The total over the recordings that could be analysed.
     #[serde(flatten)]
@@ -20,6 +21,7 @@ pub struct Fleet<T, Total> {
 
 /// One recording of a [`Fleet`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Member<T> {
     /// Its path.
     pub file: String,
@@ -32,6 +34,7 @@ pub struct Member<T> {
 
 /// How a fleet did against its budgets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Tally {
     /// The worst verdict. A recording that could not be read has no data.
     pub verdict: Verdict,

@@ -37,6 +37,7 @@ impl Default for Sliding {
 
 /// An unbroken run of offending windows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Hitch {
     /// The run that it is in, by its place in the timeline.
     pub run: u32,
@@ -57,6 +58,7 @@ pub struct Hitch {
 
 /// What filled a [`Hitch`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Filling {
     /// The paused time from its start to its end.
     pub paused_ns: i64,

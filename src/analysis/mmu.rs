@@ -8,6 +8,7 @@ use serde::Serialize;
 
 /// The MMU of a recording at several window sizes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Mmu {
     /// One entry for each size.
     pub windows: Vec<MmuWindow>,
@@ -18,6 +19,7 @@ pub struct Mmu {
 
 /// The worst window of one size, over all threads and runs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct MmuWindow {
     /// The size. A run that is shorter is taken whole.
     pub window_ns: i64,
@@ -70,7 +72,7 @@ impl Mmu {
             }
         }
         let mut caveats = Caveats::of(timeline, Gap::PAUSES);
-        missing_kinds(timeline, selection).for_each(|message| caveats.inform(message));
+        missing_kinds(timeline, selection).for_each(|kind| caveats.inform(kind.message));
         Ok(Self { windows, caveats })
     }
 }

@@ -13,6 +13,7 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+#![forbid(unsafe_code)]
 
 mod caveats;
 mod check;
@@ -44,5 +45,6 @@ pub(crate) use pauses::worst_thread;
 pub use pauses::{KindPauses, Pauses, RunPauses, ThreadPauses, Totals};
 pub use tree::{During, Grouping, Node, Shape, Source, Tree, TreeOptions, Unit};
 pub(crate) use tree::{Weight, leaf_name, weigh};
-pub use view::{Selection, View};
+pub use view::Selection;
+pub(crate) use view::View;
 pub use why::{Missed, RankedCause, Why};

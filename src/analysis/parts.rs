@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 /// Time that went to one thing and to nothing else.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Part {
     /// `gc`, `compile`, `host`, `guest`, `off-cpu`, `unexplained`, or a kind of the recording's own.
     pub kind: String,
@@ -18,6 +19,7 @@ pub struct Part {
 
 /// What made a frame late, or filled a hitch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Cause {
     /// The kind of time.
     pub kind: String,

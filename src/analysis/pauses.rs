@@ -13,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The pauses of a recording: those of each run's worst thread, added up over the runs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Pauses {
     /// The figures for all kinds together.
     #[serde(flatten)]
@@ -34,6 +35,7 @@ pub struct Pauses {
 
 /// The figures that add up over runs and recordings. `None` means that the source cannot tell.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Totals {
     /// The number of outermost pauses, with each step of a burst as one.
     pub count: Option<u64>,
@@ -58,6 +60,7 @@ pub struct Totals {
 
 /// The pauses of one kind.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct KindPauses {
     /// The kind.
     pub kind: String,
@@ -74,6 +77,7 @@ pub struct KindPauses {
 
 /// The pauses of one run's worst thread.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct RunPauses {
     /// The recording's id.
     pub id: String,
@@ -88,18 +92,19 @@ pub struct RunPauses {
     pub totals: Totals,
     /// The other threads that have pauses of their own, worst first.
     pub other_threads: Vec<ThreadPauses>,
-    /// The paused time in the fullest window of each of [`RunPauses::SLICES`] parts of the run.
+    /// The paused time in the fullest window of each of 64 parts of the run.
     #[serde(skip)]
-    pub outline: Vec<i64>,
+    pub(crate) outline: Vec<i64>,
 }
 
 impl RunPauses {
     /// The length of an [outline](Self::outline).
-    pub const SLICES: i64 = 64;
+    pub(crate) const SLICES: i64 = 64;
 }
 
 /// The pauses of a thread that was not the worst.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct ThreadPauses {
     /// Its name.
     pub thread: String,
@@ -165,7 +170,7 @@ impl Pauses {
             }
         }
         let mut caveats = Caveats::of(timeline, Gap::PAUSES);
-        missing_kinds(timeline, selection).for_each(|message| caveats.inform(message));
+        missing_kinds(timeline, selection).for_each(|kind| caveats.inform(kind.message));
         let totals = Totals::sum(runs.iter().map(|run| &run.totals));
         Ok(Self { totals, sliding, kinds: sum_kinds(symbols, kinds), hitches, runs, caveats })
     }
@@ -312,11 +317,17 @@ fn sum_kinds(symbols: &Symbols, of_runs: Vec<OfKind>) -> Vec<KindPauses> {
     totals.into_iter().map(row).collect()
 }
 
-/// A sentence for each selected kind that the timeline has no pause of: it may be misspelt.
+/// A selected kind that the timeline has no pause of.
+pub(super) struct MissingKind {
+    pub message: String,
+    /// Whether the timeline has one that is spelt much the same.
+    pub is_misspelt: bool,
+}
+
 pub(super) fn missing_kinds(
     timeline: &Timeline,
     selection: &Selection,
-) -> impl Iterator<Item = String> {
+) -> impl Iterator<Item = MissingKind> {
     let symbols = &timeline.symbols;
     let mut is_used = vec![false; symbols.labels().len()];
     if !selection.kinds.is_empty() {
@@ -328,7 +339,9 @@ pub(super) fn missing_kinds(
     selection.kinds.iter().filter_map(move |kind| {
         let hint =
             nearest(kind, present.iter().copied()).map(|near| format!("; did you mean `{near}`?"));
-        (!present.contains(kind.as_str()))
-            .then(|| format!("there is no pause of the kind `{kind}`{}", hint.unwrap_or_default()))
+        (!present.contains(kind.as_str())).then(|| MissingKind {
+            is_misspelt: hint.is_some(),
+            message: format!("there is no pause of the kind `{kind}`{}", hint.unwrap_or_default()),
+        })
     })
 }

@@ -19,23 +19,35 @@ pub struct Selection {
     pub thread: Option<String>,
 }
 
-/// For each thread, whether it is the one wanted.
-pub(super) fn pick_threads(symbols: &Symbols, wanted: Option<&str>) -> Result<Vec<bool>, Error> {
-    let picked: Vec<bool> =
-        symbols.threads().map(|id| wanted.is_none_or(|name| symbols[id].matches(name))).collect();
-    match wanted {
-        Some(wanted) if !picked.contains(&true) => {
-            let names = symbols.threads().map(|id| symbols[id].name.as_str());
-            let nearest = nearest(wanted, names).map(str::to_owned);
-            Err(Error::UnknownThread { wanted: wanted.to_owned(), nearest })
+/// The threads with a name or an id, or else all.
+#[derive(Clone, Copy)]
+pub(super) struct Picked<'a> {
+    symbols: &'a Symbols,
+    wanted: Option<&'a str>,
+}
+
+impl<'a> Picked<'a> {
+    pub fn new(symbols: &'a Symbols, wanted: Option<&'a str>) -> Result<Self, Error> {
+        let picked = Self { symbols, wanted };
+        match wanted {
+            Some(wanted) if !symbols.threads().any(|id| picked.has(id)) => {
+                let names = symbols.threads().map(|id| symbols[id].name.as_str());
+                let nearest = nearest(wanted, names).map(str::to_owned);
+                Err(Error::UnknownThread { wanted: wanted.to_owned(), nearest })
+            }
+            _ => Ok(picked),
         }
-        _ => Ok(picked),
+    }
+
+    #[inline]
+    pub fn has(self, thread: ThreadId) -> bool {
+        self.wanted.is_none_or(|wanted| self.symbols[thread].matches(wanted))
     }
 }
 
 /// The pauses that one thread of one run felt.
 #[derive(Clone, Debug)]
-pub struct View<'a> {
+pub(crate) struct View<'a> {
     /// The run.
     pub run: &'a Run,
     /// The thread; `None` where only the world's pauses count, so that all threads felt the same.
@@ -48,24 +60,20 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     /// A view for each selected thread that has pauses of its own, or else one for all threads.
     pub fn all(symbols: &Symbols, run: &'a Run, selection: &Selection) -> Result<Vec<Self>, Error> {
-        let picked = pick_threads(symbols, selection.thread.as_deref())?;
-        let scope = |label| {
-            let kind = symbols.kind_of(label);
-            let counts = selection.kinds.is_empty() || selection.kinds.iter().any(|k| k == kind);
-            counts.then_some(symbols[label].scope)
-        };
-        let scopes: Vec<_> = symbols.labels().map(scope).collect();
+        let picked = Picked::new(symbols, selection.thread.as_deref())?;
+        let kinds: Vec<_> = selection.kinds.iter().map(|name| symbols.kind_named(name)).collect();
         let mut world = Vec::new();
         let mut own: BTreeMap<ThreadId, Vec<u32>> = BTreeMap::new();
         for (span, index) in run.pauses.iter().zip(0..) {
-            match scopes[span.label.index()] {
-                Some(Scope::World) => world.push(index),
-                Some(Scope::Thread) if picked[span.thread.index()] => {
-                    own.entry(span.thread).or_default().push(index);
-                }
+            let label = &symbols[span.label];
+            match label.scope {
+                _ if !kinds.is_empty() && !kinds.contains(&Some(label.kind)) => {}
+                Scope::World => world.push(index),
+                Scope::Thread => own.entry(span.thread).or_default().push(index),
                 _ => {}
             }
         }
+        own.retain(|&thread, _| picked.has(thread));
         if own.len().saturating_sub(1) as u64 * world.len() as u64 > MAX_REVISITS {
             return Err(Error::TooEntangled);
         }

@@ -205,7 +205,7 @@ impl Chunk {
 
     /// A number of its ticks, in nanoseconds. The division is in `f64`, to match the JDK.
     #[inline(always)]
-    pub fn span_ns(&self, ticks: i64) -> i64 {
+    pub(crate) fn span_ns(&self, ticks: i64) -> i64 {
         match self.ticks_per_ns {
             Some(rate) if ticks != i64::MIN && ticks != i64::MAX => (ticks as f64 / rate) as i64,
             _ => ticks,

@@ -92,7 +92,7 @@ impl Filter {
         let categories =
             ty.annotations.get("jdk.jfr.Category").into_iter().flat_map(|it| &it.values);
         let named =
-            any_matches(&self.events, &ty.name) || any_matches(&self.events, simple_name(ty));
+            any_matches(&self.events, &ty.name) || any_matches(&self.events, ty.short_name());
         let in_category = categories.into_iter().any(|(_, name)| {
             any_matches(&self.categories, name)
                 || (name.contains(' ') && self.categories.contains(&initials(name)))
@@ -107,7 +107,7 @@ impl Filter {
         let mut sentences = Vec::new();
         for name in &self.events {
             if matches_none(Self { events: vec![name.clone()], ..Self::default() }) {
-                let names = events.clone().flat_map(|ty| [&ty.name, simple_name(ty)]);
+                let names = events.clone().flat_map(|ty| [&ty.name, ty.short_name()]);
                 let hint = nearest(name, names).map(|word| format!("; did you mean `{word}`?"));
                 sentences
                     .push(format!("no event type matches `{name}`{}", hint.unwrap_or_default()));
@@ -151,10 +151,6 @@ impl Filter {
                 || ids.any(|id| self.threads.contains(&id.to_string()))
         })
     }
-}
-
-fn simple_name(ty: &Type) -> &str {
-    ty.name.rsplit('.').next().unwrap_or_default()
 }
 
 fn any_matches(patterns: &[String], text: &str) -> bool {

@@ -90,7 +90,7 @@ impl<'a> Object<'a> {
 
     /// The key in a pooled field, without a look at the pool.
     #[inline]
-    pub fn key_at(&self, handle: impl Into<Option<FieldHandle>>) -> Option<u64> {
+    pub(super) fn key_at(&self, handle: impl Into<Option<FieldHandle>>) -> Option<u64> {
         Scan::new(*self).key_in(self.position(handle.into()))
     }
 

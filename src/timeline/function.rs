@@ -6,6 +6,7 @@ use serde::Serialize;
 
 /// A script's function, or a Java method.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
 pub struct Function {
     /// Its own name: `find_path` or `add`.
     pub name: String,
@@ -19,12 +20,12 @@ pub struct Function {
 
 impl Function {
     /// A script's function.
-    pub fn script(module: &str, name: &str) -> Self {
+    fn script(module: &str, name: &str) -> Self {
         Self { name: name.to_owned(), module: module.to_owned(), parameters: None, native: false }
     }
 
     /// A Java method, from the JVM's spelling of its class and its descriptor.
-    pub fn java(class: &str, name: &str, descriptor: &str) -> Self {
+    fn java(class: &str, name: &str, descriptor: &str) -> Self {
         let (module, parameters) = (class.replace('/', "."), Some(parameters(descriptor)));
         Self { name: name.to_owned(), module, parameters, native: false }
     }

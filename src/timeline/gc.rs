@@ -15,12 +15,12 @@ pub struct GcTimeline {
     /// Pauses, their phases and concurrent work, at the least.
     pub timeline: Timeline,
     /// One for each of the timeline's runs, in the same order.
-    pub runs: Vec<GcRun>,
+    pub(crate) runs: Vec<GcRun>,
 }
 
 /// The collector's side of one run. Times are nanoseconds since the run's start, in order.
 #[derive(Clone, Debug, Default)]
-pub struct GcRun {
+pub(crate) struct GcRun {
     /// Whole collections.
     pub collections: Vec<Collection>,
     /// The collectors and causes that collections point to. One may be listed more than once.
@@ -43,7 +43,7 @@ pub struct GcRun {
 
 /// Who collected, and why.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Origin {
+pub(crate) struct Origin {
     /// The collector, such as `G1New`.
     pub collector: String,
     /// The cause; empty if the source gives none.
@@ -52,7 +52,7 @@ pub struct Origin {
 
 /// One collection.
 #[derive(Clone, Copy, Debug)]
-pub struct Collection {
+pub(crate) struct Collection {
     /// When it began.
     pub start: i64,
     /// Its identifier.
@@ -67,7 +67,7 @@ pub struct Collection {
 
 /// The bytes in use before or after a collection.
 #[derive(Clone, Copy, Debug)]
-pub struct Occupancy {
+pub(crate) struct Occupancy {
     /// The moment.
     pub time: i64,
     /// The collection.
@@ -81,6 +81,7 @@ pub struct Occupancy {
 /// A way in which a collection runs out of room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Failure {
     /// The old generation filled before CMS was done.
     ConcurrentModeFailure,

@@ -42,6 +42,8 @@ pub struct Timeline {
     pub symbols: Symbols,
     /// What the reader found wrong with the input.
     pub findings: Vec<Notice>,
+    /// What was asked for.
+    pub(crate) load: Load,
 }
 
 impl Timeline {
@@ -59,7 +61,7 @@ impl Timeline {
 
     /// As [`Timeline::read`], with a look at each chunk in the same pass. `map` and `consume` are
     /// those of [`Reader::map_chunks`].
-    pub fn read_with<T: Send>(
+    pub(crate) fn read_with<T: Send>(
         reader: &mut Reader,
         load: &Load,
         map: impl Fn(&Chunk) -> T + Sync,

@@ -44,6 +44,8 @@ pub struct Run {
     /// What the recording says about itself.
     pub notices: Vec<Notice>,
     pub(super) bursts: Vec<Steps>,
+    /// Whether it is a profiler's record of a process whose pauses another run tells.
+    pub(crate) is_companion: bool,
 }
 
 /// A pause, a burst, a phase, a host call or concurrent work.
@@ -66,7 +68,7 @@ pub struct Span {
 
 impl Span {
     /// A span without a stack.
-    pub fn new(time: Range<i64>, label: LabelId, thread: ThreadId) -> Self {
+    pub(crate) fn new(time: Range<i64>, label: LabelId, thread: ThreadId) -> Self {
         Self { start: time.start, end: time.end, label, thread, stack: StackId::EMPTY, burst: 0 }
     }
 
@@ -88,6 +90,7 @@ impl Span {
 
 /// The pauses that a span stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Steps {
     /// How many there were.
     pub count: u64,
@@ -108,6 +111,7 @@ impl Steps {
 
 /// A call from guest code into the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct HostCall {
     /// When, what and for whom.
     pub span: Span,
@@ -129,6 +133,7 @@ impl AsRef<Span> for HostCall {
 
 /// One frame, tick or request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Frame {
     /// When it began.
     pub start: i64,
@@ -161,6 +166,7 @@ impl Frame {
 
 /// Where a thread ran or allocated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Sample {
     /// When it was taken.
     pub time: i64,
@@ -174,6 +180,7 @@ pub struct Sample {
 
 /// The size of the heap at one moment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct HeapPoint {
     /// The moment.
     pub time: i64,
@@ -197,6 +204,9 @@ pub struct Gap {
     /// The role of that type.
     #[serde(skip)]
     pub role: Option<Role>,
+    /// Whether that type is the frame, which the user may have chosen whatever its role.
+    #[serde(skip)]
+    pub(crate) hides_frames: bool,
 }
 
 impl Gap {
@@ -204,13 +214,18 @@ impl Gap {
     pub const PAUSES: &[Role] = &[Role::Pause, Role::Burst];
 
     /// Whether events with one of these roles may be among the lost.
-    pub fn may_hide(&self, roles: &[Role]) -> bool {
-        self.lost_type.is_empty() || self.role.is_some_and(|role| roles.contains(&role))
+    pub(crate) fn may_hide(&self, roles: &[Role]) -> bool {
+        let is_lost = |&role: &Role| match role {
+            Role::Frame => self.hides_frames,
+            _ => self.role == Some(role),
+        };
+        self.lost_type.is_empty() || roles.iter().any(is_lost)
     }
 }
 
 /// Something that whoever reads the results should know.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
 pub struct Notice {
     /// What it means for the results.
     pub code: NoticeCode,
@@ -221,6 +236,7 @@ pub struct Notice {
 /// What a [`Notice`] means for the results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum NoticeCode {
     /// Pauses have lengths but no times, so there are totals and no windows.
     Untimed,
@@ -234,7 +250,7 @@ pub enum NoticeCode {
 
 impl Run {
     /// Adds a burst to [`Run::pauses`]. Impossible values are clamped.
-    pub fn push_burst(&mut self, span: Span, steps: Steps) {
+    pub(super) fn push_burst(&mut self, span: Span, steps: Steps) {
         let paused = steps.paused.clamp(0, span.duration());
         let count = steps.count.clamp(1, u32::MAX.into());
         if count == 1 && paused == span.duration() {
@@ -249,18 +265,15 @@ impl Run {
     /// The pauses that a span of this run stands for: itself, unless it is a burst.
     #[inline]
     pub fn steps(&self, span: &Span) -> Steps {
-        match span.burst {
-            0 => Steps { count: 1, paused: span.duration(), longest: span.duration() },
-            burst => {
-                let steps = self.bursts[burst as usize - 1];
-                Steps { paused: steps.paused.min(span.duration()), ..steps }
-            }
+        match self.bursts.get((span.burst as usize).wrapping_sub(1)) {
+            Some(&steps) => Steps { paused: steps.paused.min(span.duration()), ..steps },
+            None => Steps { count: 1, paused: span.duration(), longest: span.duration() },
         }
     }
 
     /// A span of this run, as the [window](crate::window) arithmetic takes it.
     #[inline]
-    pub fn stretch(&self, span: &Span) -> Stretch {
+    pub(crate) fn stretch(&self, span: &Span) -> Stretch {
         Stretch { start: span.start, end: span.end, paused: self.steps(span).paused }
     }
 
@@ -274,8 +287,8 @@ impl Run {
         self.notices.iter().find(|notice| notice.code == code)
     }
 
-    /// Puts every list in order. A run that was filled by hand needs this before it is analysed.
-    pub fn sort(&mut self) {
+    /// Puts every list in order.
+    pub(super) fn sort(&mut self) {
         for spans in [&mut self.pauses, &mut self.phases, &mut self.concurrent] {
             sort_by_key(spans, Span::order);
         }

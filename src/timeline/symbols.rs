@@ -67,6 +67,7 @@ impl StackId {
 
 /// What a span is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Label {
     /// Its kind.
     pub kind: KindId,
@@ -78,6 +79,7 @@ pub struct Label {
 
 /// A thread of the recorded program.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
 pub struct Thread {
     /// Its name when it was first seen.
     pub name: String,
@@ -97,6 +99,7 @@ impl Thread {
 
 /// One level of a stack. Stacks share their callers, so they form a tree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Call {
     /// The rest of the stack. Its id is lower than this one's.
     pub caller: StackId,
@@ -140,29 +143,33 @@ impl Default for Symbols {
 
 impl Symbols {
     /// The id of a label, which is added if it is new. A very long kind or name is cut.
-    pub fn label(&mut self, kind: &str, name: &str, scope: Scope) -> LabelId {
+    pub(super) fn label(&mut self, kind: &str, name: &str, scope: Scope) -> LabelId {
         let [kind, name] = [kind, name].map(|it| &it[..it.floor_char_boundary(MAX_NAME_BYTES)]);
         let kind = KindId(self.kinds.intern(kind.to_owned()));
         LabelId(self.labels.intern(Label { kind, name: name.to_owned(), scope }))
     }
 
     /// The id of a thread, which is added if it is new.
-    pub fn thread(&mut self, thread: Thread) -> ThreadId {
+    pub(super) fn thread(&mut self, thread: Thread) -> ThreadId {
         ThreadId(self.threads.intern(thread))
     }
 
     /// The id of a function, which is added if it is new.
-    pub fn function(&mut self, function: Function) -> FunctionId {
+    pub(super) fn function(&mut self, function: Function) -> FunctionId {
         FunctionId(self.functions.intern(function))
     }
 
     /// The id of a stack, which is added if it is new.
     #[inline]
-    pub fn stack(&mut self, call: Call) -> StackId {
+    pub(super) fn stack(&mut self, call: Call) -> StackId {
         let key = |call: Call| (call.function, call.line);
         let (id, is_new) = self.callees.child(call.caller.0, key(call), |id| key(self.stacks[id]));
         self.stacks.extend(is_new.then_some(call));
         StackId(id)
+    }
+
+    pub(crate) fn kind_named(&self, name: &str) -> Option<KindId> {
+        self.kinds.ids.get(name).map(|&id| KindId(id))
     }
 
     /// The name of a label's kind.

@@ -1,4 +1,5 @@
-use crate::fixture::{MS, Recording, file, run};
+use crate::fixture::{MS, Recording, file, load, run};
+use vmrec::analysis::{Budgets, Check, Verdict};
 use vmrec::write::Thread;
 
 /// One late frame in four, and pauses of 1, 1, 1 and 4 ms in 100.
@@ -114,4 +115,40 @@ fn a_fleet_passes_only_if_all_do() {
     let ran = run("check --json --max-pause 9", &[&bad, &slow, &good]);
     assert_eq!((ran.status, &ran.json()["passed"]), (2, &1.into()));
     assert_eq!(ran.json()["recordings"][1]["verdict"], "broken");
+}
+
+#[test]
+fn a_pause_that_is_taken_as_the_frame_is_still_a_pause() {
+    let mut recording = Recording::lasting(100.0);
+    recording.gc(0.0..30.0, "full", "").pause(50.0..51.0, "compile", "");
+    let flags = "check --json --max-pause 9 --frame GCPhasePause --max-missed 5";
+    let budgets = &run(flags, &[&recording.file()]).json()["budgets"];
+    assert_eq!([&budgets[0]["actual"]["ns"], &budgets[1]["actual"]["count"]], [30 * MS, 1]);
+}
+
+#[test]
+fn lost_frames_are_known_by_any_name_of_their_event() {
+    for name in ["vmrec.HostCall", "HostCall", "Host Call"] {
+        let mut recording = Recording::lasting(100.0);
+        recording.host_call(0.0..1.0, "get", 0.0, "").loss(5.0..6.0, "vmrec.HostCall");
+        let budgets: Budgets = format!("max-missed = 0\nframe = '{name}'").parse().unwrap();
+        let check = Check::of(&load(recording.bytes(), &budgets.load()), &budgets).unwrap();
+        assert_eq!(check.verdict, Verdict::Unproven, "{name}");
+    }
+}
+
+#[test]
+fn a_misspelt_kind_does_not_pass_beside_a_right_one() {
+    let mut game = game();
+    game.pause(90.0..91.0, "compile", "");
+    let game = game.file();
+    let status = |kinds| run(&format!("check --max-pause 2 --kind {kinds}"), &[&game]).status;
+    assert_eq!(["compile,GC", "compile,gc", "compile,safepoint"].map(status), [2, 1, 0]);
+}
+
+#[test]
+fn frames_that_were_loaded_with_another_budget_are_refused() {
+    let budgets: Budgets = "max-missed = 1\nbudget = '2ms'".parse().unwrap();
+    let refusal = Check::of(&game().timeline(), &budgets).unwrap_err();
+    assert!(refusal.to_string().contains("Budgets::load"), "{refusal}");
 }

@@ -2,7 +2,7 @@
 
 use crate::support::{Jdk, corpus, json, stdout, vmrec};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 fn rows(table: &str) -> Vec<Vec<String>> {
     let text = fs::read_to_string(corpus(table)).unwrap();
@@ -91,4 +91,32 @@ fn a_profilers_recording_does_not_claim_to_have_no_pauses() {
     assert!(said("pauses").contains("does not tell of its pauses"), "{}", said("pauses"));
     assert!(said("mmu").contains("no events for pauses"), "{}", said("mmu"));
     assert!(!said("tree").contains("pauses"));
+}
+
+fn check_status(file: &Path, limit: &str) -> Option<i32> {
+    vmrec().args(["check", "--max-pause", limit]).arg(file).output().unwrap().status.code()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn pauses_that_were_not_recorded_stay_unknown_beside_others_and_after_a_merge() {
+    let folder = tempfile::tempdir().unwrap();
+    let (joined, merged) = (folder.path().join("joined.jfr"), folder.path().join("merged.jfr"));
+    let known = corpus("jfr/hotspot/jdk17-shenandoah.jfr");
+    assert_eq!(check_status(&known, "15ms"), Some(0));
+    // The first has collections of over a second, and no event for any pause. The second is a profile.
+    for name in ["jmc-full_gc_cms.jfr", "jfrs-profiler-alloc.jfr"] {
+        let unknown = corpus(&format!("jfr/public/{name}"));
+        assert!(json(vmrec().args(["pauses", "--json"]).arg(&unknown))["count"].is_null());
+        fs::write(&joined, [&unknown, &known].map(|it| fs::read(it).unwrap()).concat()).unwrap();
+        stdout(vmrec().arg("merge").args([&unknown, &known]).arg("-o").arg(&merged));
+        assert_eq!([&joined, &merged].map(|it| check_status(it, "15ms")), [Some(2); 2], "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_profilers_chunk_beside_the_jvms_does_not_stop_a_check() {
+    let file = corpus("jfr/public/jafar-tck-test.jfr");
+    assert_eq!(["1s", "100ms"].map(|limit| check_status(&file, limit)), [Some(0), Some(1)]);
 }

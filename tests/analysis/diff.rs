@@ -99,3 +99,27 @@ fn a_large_change_that_does_not_count_is_not_called_the_same() {
     assert!(diff.status == 0 && diff.stdout.contains("10.0x  not counted: "), "{}", diff.stdout);
     assert!(!run("diff", &[&old, &old]).stdout.contains("not counted"));
 }
+
+#[test]
+fn a_recording_that_has_lost_its_frames_is_no_improvement() {
+    let mut frameless = Recording::lasting(9.0);
+    frameless.gc(0.0..1.0, "step", "");
+    let ran = run("diff", &[&game(1, Planted::Nothing), &frameless.file()]);
+    assert!(
+        ran.status == 2 && ran.stderr.contains("new recording has no frames"),
+        "{}",
+        ran.stderr
+    );
+}
+
+#[test]
+fn a_paused_share_of_a_half_can_still_regress() {
+    let [old, new] = [2.0, 1.2].map(|period| {
+        let mut recording = Recording::lasting(1200.0);
+        for start in (0..(1200.0 / period) as u32).map(|step| f64::from(step) * period) {
+            recording.gc(start..start + 1.0, "step", "");
+        }
+        recording.file()
+    });
+    assert_eq!(regressions(&old, &new), ["time paused"]);
+}

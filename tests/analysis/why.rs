@@ -233,3 +233,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn it_owns_up_to_a_run_that_it_leaves_out() {
+    let (mut game, mut server) = (Recording::lasting(100.0), Recording::lasting(100.0));
+    game.frame(1, 0.0..20.0, None);
+    server.gc(0.0..50.0, "full", "");
+    let ran = run("why", &[&game.file(), &server.file()]);
+    assert!(ran.stderr.contains("runs without frames are left out (1)"), "{}", ran.stderr);
+}

@@ -241,6 +241,12 @@ fn nothing_recognised_is_not_no_pauses() {
 }
 
 #[test]
+fn stalls_are_told_of_though_they_are_no_pauses() {
+    let z = Imported::text("[1.500s][info][gc] Allocation Stall (main) 400.000ms\n");
+    assert!(z.notices("info").contains("for up to 400 ms"), "{}", z.notices("info"));
+}
+
+#[test]
 fn a_pause_that_cannot_be_read_is_named() {
     for (text, line, left) in [
         (CMS.replace("0.5000000 secs]", "0.50"), 7, 4),

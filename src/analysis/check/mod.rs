@@ -5,7 +5,7 @@ mod budgets;
 pub use budgets::{Budgets, Limit, MissedLimit, MmuLimit, Percent, PercentileLimit};
 
 use super::pauses::missing_kinds;
-use super::view::pick_threads;
+use super::view::Picked;
 use super::{Caveats, Error, Selection, View};
 use crate::schema::Role;
 use crate::timeline::{Gap, Load, NoticeCode, Run, Timeline};
@@ -14,6 +14,7 @@ use std::cell::LazyCell;
 
 /// How a recording did against its budgets.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Check {
     /// The worst verdict of any budget.
     pub verdict: Verdict,
@@ -40,6 +41,7 @@ pub enum Verdict {
 
 /// One budget, and the worst that any thread of any run did against it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Checked {
     /// The flag that sets it, such as `max-pause`.
     pub budget: &'static str,
@@ -64,6 +66,7 @@ pub struct Checked {
 /// A figure with its unit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Amount {
     /// Nanoseconds.
     Ns(i64),
@@ -116,6 +119,11 @@ struct Case {
 impl Check {
     /// Checks a timeline that was loaded with at least [`Budgets::load`].
     pub fn of(timeline: &Timeline, budgets: &Budgets) -> Result<Self, Error> {
+        if budgets.max_missed.is_some() && !timeline.load.has_frames_of(&budgets.load()) {
+            let advice =
+                "the timeline's frames are not those of the budgets; load it with `Budgets::load`";
+            return Err(Error::NoData(advice.into()));
+        }
         let rules: Vec<Rule> = (budgets.max_pause.map(Rule::Pause).into_iter())
             .chain(budgets.max_percentile.iter().copied().map(Rule::Percentile))
             .chain(budgets.min_mmu.iter().copied().map(Rule::Mmu))
@@ -124,6 +132,8 @@ impl Check {
             .collect();
         let selection = Selection { kinds: budgets.kind.clone(), thread: budgets.thread.clone() };
         let mut checked: Vec<_> = rules.iter().map(|rule| rule.unchecked()).collect();
+        let missing_kinds: Vec<_> = missing_kinds(timeline, &selection).collect();
+        let misspelt = missing_kinds.iter().find(|kind| kind.is_misspelt);
         for (index, run) in timeline.runs.iter().enumerate() {
             measure(timeline, index, &selection, &rules, &mut checked)?;
             for (rule, checked) in rules.iter().zip(&mut checked) {
@@ -134,6 +144,9 @@ impl Check {
             if checked.actual.is_none() && checked.missing.is_none() {
                 checked.missing = Some(rule.nothing_to_check(timeline, &selection));
             }
+            if let Some(kind) = misspelt.filter(|_| rule.heeds_kinds()) {
+                checked.missing = Some(kind.message.clone());
+            }
             checked.verdict = match checked.verdict {
                 Verdict::Broken => Verdict::Broken,
                 _ if checked.missing.is_some() => Verdict::NoData,
@@ -143,7 +156,7 @@ impl Check {
         }
         let roles: Vec<Role> = rules.iter().flat_map(|rule| rule.roles()).copied().collect();
         let mut caveats = Caveats::of(timeline, &roles);
-        missing_kinds(timeline, &selection).for_each(|message| caveats.inform(message));
+        missing_kinds.into_iter().for_each(|kind| caveats.inform(kind.message));
         let verdict = checked.iter().map(|it| it.verdict).max().unwrap_or(Verdict::NoData);
         Ok(Self { verdict, budgets: checked, caveats })
     }
@@ -208,8 +221,8 @@ fn measure(
             });
         }
     }
-    let picked = pick_threads(symbols, selection.thread.as_deref())?;
-    let frames = run.frames.iter().filter(|frame| frame.budget > 0 && picked[frame.thread.index()]);
+    let picked = Picked::new(symbols, selection.thread.as_deref())?;
+    let frames = run.frames.iter().filter(|frame| frame.budget > 0 && picked.has(frame.thread));
     let (count, late) = (frames.clone().count(), frames.filter(|frame| frame.is_late()));
     record(None, &|rule| {
         let Rule::Missed(limit) = rule else { return None };
@@ -263,6 +276,10 @@ impl Rule {
         }
     }
 
+    fn heeds_kinds(self) -> bool {
+        matches!(self, Self::Pause(_) | Self::Percentile(_) | Self::Mmu(_))
+    }
+
     fn roles(self) -> &'static [Role] {
         if matches!(self, Self::Missed(_)) { &[Role::Frame] } else { Gap::PAUSES }
     }
@@ -270,6 +287,7 @@ impl Rule {
     /// Why this rule cannot be checked on a run, whatever it holds.
     fn obstacle(self, run: &Run) -> Option<String> {
         let codes: &[NoticeCode] = match self {
+            _ if run.is_companion => &[],
             Self::Pause(_) | Self::Percentile(_) => &[NoticeCode::PausesUnknown],
             Self::Mmu(_) | Self::GcShare(_) => &[NoticeCode::PausesUnknown, NoticeCode::Untimed],
             Self::Missed(_) => &[],

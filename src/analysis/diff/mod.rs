@@ -25,6 +25,7 @@ const HOT_FUNCTIONS: usize = 10;
 
 /// All that is compared of one recording.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Profile {
     /// Its pauses.
     pub pauses: Pauses,
@@ -38,6 +39,7 @@ pub struct Profile {
 
 /// How a new recording differs from an old one.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Diff {
     /// Whether any figure got worse.
     pub regressed: bool,
@@ -61,6 +63,7 @@ pub struct Diff {
 
 /// One figure, before and after.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Change {
     /// What it measures.
     pub name: String,
@@ -106,7 +109,7 @@ impl Diff {
     pub const TOLERANCE: f64 = 0.25;
 
     /// A figure that a run gives only once has no spread to go by, so it gets this many tolerances.
-    pub const ONCE: f64 = 3.0;
+    pub(crate) const ONCE: f64 = 3.0;
 
     /// Compares two recordings.
     pub fn of(old: &Profile, new: &Profile, tolerance: f64) -> Result<Self, Error> {
@@ -117,6 +120,12 @@ impl Diff {
                     "the {side} recording has no pauses or frames to compare"
                 )));
             }
+        }
+        if (old.frames() == 0) != (new.frames() == 0) {
+            let side = if old.frames() == 0 { "old" } else { "new" };
+            return Err(Error::NoData(format!(
+                "only the {side} recording has no frames; record both with the same settings"
+            )));
         }
         let (sides, noise) = ([old, new], Noise(tolerance));
         let mut diff = Self {
@@ -135,7 +144,7 @@ impl Diff {
     }
 
     /// Each group of figures, with its title.
-    pub fn sections(&self) -> [(&'static str, &[Change]); 5] {
+    pub(crate) fn sections(&self) -> [(&'static str, &[Change]); 5] {
         [
             ("Pauses", &self.pauses),
             ("Frames", &self.frames),
@@ -183,7 +192,7 @@ fn pauses(sides: [&Profile; 2], noise: Noise) -> Vec<Change> {
         // With frames, a run whose own code got faster would seem to pause more.
         let judgement = match both(sides.map(|it| Some(it.frames()).filter(|&frames| frames > 0))) {
             Some(_) => UNJUDGED,
-            None => noise.once(old, new, SHARE_FLOOR),
+            None => noise.share(old, new, SHARE_FLOOR),
         };
         changes.push(change("time paused", [old, new].map(Amount::Share), judgement));
     }
@@ -221,7 +230,6 @@ fn causes(sides: [&Profile; 2], noise: Noise) -> Option<Vec<Change>> {
         [0, 0] => {
             both(sides.map(|side| side.pauses.totals.duration_ns))?.map(|it| it.max(1) as f64)
         }
-        [0, _] | [_, 0] => return None,
         frames => frames.map(|frames| frames as f64),
     };
     let mut rows: BTreeMap<(&str, Option<&str>), [f64; 2]> = BTreeMap::new();

@@ -12,6 +12,7 @@ const Z: f64 = 3.3;
 /// What became of a figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Trend {
     /// It improved.
     Better,
@@ -47,6 +48,12 @@ impl Noise {
     pub fn once(self, old: f64, new: f64, floor: f64) -> Judgement {
         self.sized(old, new, floor, Diff::ONCE)
             .unwrap_or_else(|trend| (trend, "beyond the tolerance"))
+    }
+
+    /// Judges a share of a run by its odds, for a share that is over a half cannot double.
+    pub fn share(self, old: f64, new: f64, floor: f64) -> Judgement {
+        // Each side is its odds, times what the two odds have as a common denominator.
+        self.once(old * (1.0 - new), new * (1.0 - old), floor)
     }
 
     /// Judges two rates, each given as hits and tries, by the test for two proportions.

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 /// The bytes in use after collections.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct HeapAfter {
     /// After the first.
     pub first_bytes: u64,
@@ -60,6 +61,7 @@ pub(crate) fn outline(points: impl Iterator<Item = (i64, u64)>, duration: i64) -
 
 /// Bytes that were allocated or promoted.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Flow {
     /// How many, from the first collection to the last.
     pub bytes: u64,

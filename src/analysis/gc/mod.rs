@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 /// The collector's work, added up over all runs. `None` means that the source cannot tell.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Gc {
     /// The number of runs.
     pub runs: usize,
@@ -56,6 +57,7 @@ pub struct Gc {
 /// What a collection covers, and whether the program runs meanwhile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Kind {
     /// One pause for the young generation. In G1 it may take in some old regions.
     Young,
@@ -87,6 +89,7 @@ fn frees_concurrently(collector: &str) -> bool {
 
 /// The collections of one collector for one cause.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Collections {
     /// Their kind.
     pub kind: Kind,
@@ -104,6 +107,7 @@ pub struct Collections {
 
 /// The pauses, phases or stalls of one name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Timing {
     /// The name.
     pub name: String,
@@ -120,6 +124,7 @@ pub struct Timing {
 
 /// A collection that ran out of room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Failed {
     /// The run's place in the timeline.
     pub run: usize,
@@ -131,6 +136,7 @@ pub struct Failed {
 
 /// The budget that incremental CMS set for the time up to its next young collection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct DutyCycle {
     /// The run's place in the timeline.
     pub run: usize,

@@ -33,6 +33,7 @@ pub struct TreeOptions {
 
 /// The samples that a tree is made of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Source {
     /// Where threads ran. If samples carry their time, pauses and host calls are leaves beside them.
     #[default]
@@ -73,6 +74,7 @@ pub enum Shape {
 /// A part of a recording's time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum During {
     /// Late frames.
     Missed,
@@ -85,6 +87,7 @@ pub enum During {
 /// What the weights of a tree count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Unit {
     /// Nanoseconds.
     Ns,
@@ -107,6 +110,7 @@ impl Unit {
 
 /// A call tree.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Tree {
     /// What its weights count.
     pub unit: Unit,
@@ -123,6 +127,7 @@ pub struct Tree {
 
 /// A node of a [`Tree`]. Its children are the nodes one level deeper that follow it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Node {
     /// Its place in [`Tree::names`].
     pub name: u32,
@@ -161,7 +166,7 @@ impl Tree {
 
     /// A tree for each of these groupings, in place of [`TreeOptions::by`], for little more than the
     /// cost of one.
-    pub fn by_each<const N: usize>(
+    pub(crate) fn by_each<const N: usize>(
         timeline: &Timeline,
         options: &TreeOptions,
         groupings: [Grouping; N],

@@ -3,7 +3,7 @@
 use super::{During, Source, TreeOptions, Unit};
 use crate::analysis::mmu::obstacle;
 use crate::analysis::split::Splitter;
-use crate::analysis::view::pick_threads;
+use crate::analysis::view::Picked;
 use crate::analysis::{Error, Selection, Sliding, View};
 use crate::schema::Scope;
 use crate::timeline::{LabelId, Run, Sample, StackId, Symbols, ThreadId, Timeline};
@@ -25,7 +25,7 @@ pub(crate) fn collect(
     options: &TreeOptions,
 ) -> Result<(Unit, Vec<Weight>), Error> {
     let symbols = &timeline.symbols;
-    let picked = pick_threads(symbols, options.thread.as_deref())?;
+    let picked = Picked::new(symbols, options.thread.as_deref())?;
     let unit = unit(timeline, options.source)?;
     if options.during == Some(During::Missed)
         && timeline.runs.iter().all(|run| run.frames.is_empty())
@@ -39,7 +39,7 @@ pub(crate) fn collect(
     for run in &timeline.runs {
         let times = options.during.map(|during| Times::new(symbols, run, during)).transpose()?;
         let samples = if unit == Unit::Bytes { &run.allocations } else { &run.samples };
-        for sample in samples.iter().filter(|sample| picked[sample.thread.index()]) {
+        for sample in samples.iter().filter(|sample| picked.has(sample.thread)) {
             let &Sample { time, weight, thread, stack } = sample;
             let since = times.as_ref().map_or(Some(i64::MAX), |times| times.entered(thread, time));
             let Some(since) = since else { continue };
@@ -48,7 +48,7 @@ pub(crate) fn collect(
             weights.push(Weight { thread, stack, leaf: None, amount });
         }
         if unit == Unit::Ns {
-            add_leaves(symbols, run, options.during.zip(times.as_ref()), &picked, &mut weights)?;
+            add_leaves(symbols, run, options.during.zip(times.as_ref()), picked, &mut weights)?;
         }
     }
     Ok((unit, weights))
@@ -84,7 +84,7 @@ fn add_leaves(
     symbols: &Symbols,
     run: &Run,
     during: Option<(During, &Times)>,
-    picked: &[bool],
+    picked: Picked,
     weights: &mut Vec<Weight>,
 ) -> Result<(), Error> {
     // A late frame waited for the world's pauses too. Otherwise each pause counts once, for the
@@ -96,7 +96,7 @@ fn add_leaves(
         _ => splitter.threads().collect(),
     };
     let mut ranges = Vec::new();
-    for thread in threads.into_iter().filter(|thread| picked[thread.index()]) {
+    for thread in threads.into_iter().filter(|thread| picked.has(*thread)) {
         let before = ranges.len();
         match during {
             Some((During::Missed | During::Hitches, times)) => {

@@ -5,7 +5,7 @@ mod blame;
 use super::hitches::{self, Gaps};
 use super::mmu::obstacle;
 use super::pauses::worst_thread;
-use super::view::pick_threads;
+use super::view::Picked;
 use super::{Cause, Caveats, Distribution, Error, Filling, Hitch, Part, Selection, Sliding};
 use crate::schema::Role;
 use crate::timeline::{Frame, Gap, Run, Symbols, Timeline};
@@ -14,6 +14,7 @@ use blame::Accountant;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// The roles of the events that blame rests on.
 const ROLES: &[Role] = &[Role::Pause, Role::Burst, Role::Frame, Role::HostCall, Role::Sample];
@@ -22,7 +23,8 @@ const ROLES: &[Role] = &[Role::Pause, Role::Burst, Role::Frame, Role::HostCall, 
 const TYPICAL_FRAMES: u64 = 50_000;
 
 /// The late frames of a recording and their causes. Without frames, its hitches stand in.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Why {
     /// The number of frames.
     pub frames: u64,
@@ -43,13 +45,14 @@ pub struct Why {
     /// What limits this.
     #[serde(flatten)]
     pub caveats: Caveats,
-    /// The longest frame in each of up to [`Why::SLICES`] equal groups, and whether any was late.
+    /// The longest frame in each of up to 64 equal groups, and whether any was late.
     #[serde(skip)]
-    pub outline: Vec<(i64, bool)>,
+    pub(crate) outline: Vec<(i64, bool)>,
 }
 
 /// A late frame, or a hitch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Missed {
     /// The frame's number, or the hitch's from 1.
     pub frame: u64,
@@ -73,6 +76,7 @@ pub struct Missed {
 
 /// All that one cause did in a recording.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct RankedCause {
     /// The kind of time.
     pub kind: String,
@@ -92,55 +96,67 @@ pub struct RankedCause {
 
 impl Why {
     /// The greatest length of an [outline](Self::outline).
-    pub const SLICES: usize = 64;
+    pub(crate) const SLICES: usize = 64;
 
     /// Explains the late frames of one thread or of all. `sliding` matters only without frames.
     pub fn of(timeline: &Timeline, thread: Option<&str>, sliding: Sliding) -> Result<Self, Error> {
         let symbols = &timeline.symbols;
-        let picked = pick_threads(symbols, thread)?;
+        let picked = Picked::new(symbols, thread)?;
         let frames = || {
             let frames = timeline.runs.iter().flat_map(|run| &run.frames);
-            frames.filter(|frame| picked[frame.thread.index()])
+            frames.filter(|frame| picked.has(frame.thread))
         };
         let has_frames = timeline.runs.iter().any(|run| !run.frames.is_empty());
         let late = || -> Result<Vec<Missed>, Error> {
             let runs = timeline.runs.iter().enumerate();
-            let missed = runs.map(|(index, run)| late_frames(symbols, run, index, &picked));
+            let missed = runs.map(|(index, run)| late_frames(symbols, run, index, picked));
             Ok(missed.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
         };
-        let (missed, durations) = rayon::join(
+        let (missed, of_frames) = rayon::join(
             || if has_frames { late() } else { hitches_as_frames(timeline, thread, sliding) },
-            || frames().map(Frame::duration).collect::<Distribution>(),
+            || Self::of_frames(frames()),
         );
         let missed = missed?;
-        let count = durations.count();
-        let budget = frames().next().map(|frame| frame.budget);
-        let (mut with_budget, mut same_budget) = (0, true);
-        let mut outline = vec![(0, false); Self::SLICES.min(count as usize)];
-        let slices = outline.len().max(1) as i64;
-        let edge = |slice: usize| scale(count as i64, slice as i64, slices);
-        let (mut slice, mut slice_end) = (0, edge(1));
-        for (place, frame) in (0..).zip(frames()) {
-            with_budget += u64::from(frame.budget > 0);
-            same_budget &= Some(frame.budget) == budget;
-            if place == slice_end {
-                slice += 1;
-                slice_end = edge(slice + 1);
-            }
-            let (longest, is_late) = outline[slice];
-            outline[slice] = (frame.duration().max(longest), is_late || frame.is_late());
+        let mut caveats = Caveats::of(timeline, if has_frames { ROLES } else { Gap::PAUSES });
+        let is_left_out = |run: &&Run| run.frames.is_empty() && !run.pauses.is_empty();
+        if let (true, runs @ 1..) = (has_frames, timeline.runs.iter().filter(is_left_out).count()) {
+            caveats.inform(format!(
+                "runs without frames are left out ({runs}); `vmrec pauses` explains their hitches"
+            ));
         }
-        Ok(Self {
-            frames: count,
-            frames_with_budget: with_budget,
+        let sliding = (!has_frames).then_some(sliding);
+        Ok(Self { sliding, causes: rank(&missed), missed, caveats, ..of_frames })
+    }
+
+    /// The figures that need nothing but the frames.
+    fn of_frames<'a>(frames: impl Iterator<Item = &'a Frame> + Clone) -> Self {
+        let budget = frames.clone().next().map(|frame| frame.budget);
+        let (mut frames_with_budget, mut same_budget) = (0, true);
+        let (mut durations, mut late) = (Vec::new(), Vec::new());
+        frames.for_each(|frame| {
+            frames_with_budget += u64::from(frame.budget > 0);
+            same_budget &= Some(frame.budget) == budget;
+            durations.push(frame.duration());
+            late.push(frame.is_late());
+        });
+        let slices = Self::SLICES.min(durations.len()) as i64;
+        let edge = |slice| scale(durations.len() as i64, slice, slices) as usize;
+        let longest_and_late = |places: Range<usize>| {
+            (
+                durations[places.clone()].iter().copied().fold(0, i64::max),
+                late[places].contains(&true),
+            )
+        };
+        Self {
+            frames: durations.len() as u64,
+            frames_with_budget,
             budget_ns: budget.filter(|&budget| same_budget && budget > 0),
-            durations,
-            sliding: (!has_frames).then_some(sliding),
-            causes: rank(&missed),
-            missed,
-            caveats: Caveats::of(timeline, if has_frames { ROLES } else { Gap::PAUSES }),
-            outline,
-        })
+            outline: (0..slices)
+                .map(|slice| longest_and_late(edge(slice)..edge(slice + 1)))
+                .collect(),
+            durations: durations.into_iter().collect(),
+            ..Self::default()
+        }
     }
 }
 
@@ -148,11 +164,10 @@ fn late_frames(
     symbols: &Symbols,
     run: &Run,
     index: usize,
-    picked: &[bool],
+    picked: Picked,
 ) -> Result<Vec<Missed>, Error> {
-    let frames = |late| {
-        run.frames.iter().filter(move |it| it.is_late() == late && picked[it.thread.index()])
-    };
+    let frames =
+        |late| run.frames.iter().filter(move |it| it.is_late() == late && picked.has(it.thread));
     if frames(true).next().is_none() {
         return Ok(Vec::new());
     }

@@ -45,6 +45,7 @@ struct Seen {
     pauses: bool,
     stops: bool,
     unstamped_stops: bool,
+    longest_stall: Option<i64>,
     unreadable: Remark,
     too_long: Remark,
     unfinished: Remark,
@@ -132,7 +133,11 @@ impl<'a> Log<'a> {
                 self.seen.stops = true;
                 self.seen.unstamped_stops |= !is_stamped && stop.running_ns.is_none();
             }
-            Record::Concurrent(_) | Record::Stall(_) => self.seen.collections = true,
+            Record::Concurrent(_) => self.seen.collections = true,
+            Record::Stall(ref stall) => {
+                self.seen.collections = true;
+                self.seen.longest_stall = self.seen.longest_stall.max(Some(stall.duration_ns));
+            }
         }
         if let Some(run) = &mut self.run {
             match run.fit(stamp, &record) {
@@ -234,6 +239,13 @@ impl<'a> Log<'a> {
             let message = "stopped-time lines have no timestamps, so safepoints without a \
                            collection are placed right after the record before them";
             out.notice(Code::Info, message);
+        }
+        if let Some(longest) = seen.longest_stall.map(crate::text::Nanos) {
+            let message = format!(
+                "single threads waited for the collector, for up to {longest}; these stalls are not \
+                 counted as pauses, and `vmrec gc` lists them"
+            );
+            out.notice(Code::Info, &message);
         }
         let advice =
             "ZGC logs its pauses only with -Xlog:gc+phases, the other collectors with -Xlog:gc";

@@ -72,6 +72,11 @@ impl Type {
         self.super_type.as_deref() == Some(names::EVENT)
     }
 
+    /// Its name without the package: `GCPhasePause`.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or_default()
+    }
+
     /// The role that the producer gave this event type.
     pub fn role(&self) -> Option<Role> {
         Role::from_name(self.annotations.value(names::ROLE)?)

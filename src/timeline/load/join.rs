@@ -1,7 +1,7 @@
 //! Joins the parts of each run, and puts them on the run's own clock.
 
 use super::Load;
-use super::part::{Draft, Part, Spare, UNNUMBERED};
+use super::part::{Clues, Draft, Part, Spare, UNNUMBERED};
 use super::safepoints::{self, Mark};
 use super::stacks::{KnownStacks, StackList};
 use crate::limits::timeline::{EARLIEST, LATEST};
@@ -12,10 +12,13 @@ use crate::timeline::{StackId, Symbols, ThreadId, Timeline};
 use crate::wire::RecordingId;
 use foldhash::HashMap;
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// The time between samples where a recording does not say: HotSpot's default.
 const USUAL_PERIOD: i64 = 20_000_000;
+/// How far apart two recorders of one process may start.
+const TOGETHER: i64 = 1_000_000_000;
 
 #[derive(Default)]
 pub struct Joined {
@@ -73,7 +76,7 @@ impl Joined {
         *time = time.start.min(part.time.start)..time.end.max(part.time.end);
         draft.period_setting = part.draft.period_setting.or(draft.period_setting);
         draft.is_unweighted |= part.draft.is_unweighted;
-        draft.tells_pauses |= part.draft.tells_pauses;
+        draft.clues.add(part.draft.clues);
         let marks = part.draft.safepoints.into_iter();
         draft.safepoints.extend(marks.map(|mark| Mark { span: ids.span(mark.span), ..mark }));
 
@@ -143,6 +146,7 @@ impl Joined {
                 message: format!("there are {} more findings", report.unlisted),
             });
         }
+        mark_companions(&mut self.runs);
         // One run must not wait for rayon's pool. An export finishes each chunk on a thread of its
         // own, and every thread of the pool may be waiting for one of those.
         let finish = |(draft, time)| finish_run(draft, time);
@@ -150,7 +154,7 @@ impl Joined {
             1 => self.runs.into_iter().map(finish).collect(),
             _ => self.runs.into_par_iter().map(finish).collect(),
         };
-        Ok(Timeline { runs, symbols: self.symbols, findings })
+        Ok(Timeline { runs, symbols: self.symbols, findings, load: load.clone() })
     }
 }
 
@@ -174,6 +178,7 @@ pub(crate) fn gaps_of(
         lost_type: String::new(),
         reason: reason.into(),
         role: None,
+        hides_frames: true,
     };
     let findings = report.findings.iter().filter(|it| it.kind != FindingKind::Unfinished);
     let damaged = findings.filter_map(|finding| {
@@ -187,15 +192,39 @@ pub(crate) fn gaps_of(
     damaged.chain(crashed).collect()
 }
 
-fn finish_run(draft: Draft, chunks: Range<i64>) -> Run {
-    let Draft { mut run, mut safepoints, period_setting, is_unweighted, tells_pauses } = draft;
-    if !tells_pauses {
-        let message = "the recording's producer has no events for pauses; record with the JVM's own \
-            Flight Recorder, or give its GC log";
-        run.notices.push(Notice { code: NoticeCode::PausesUnknown, message: message.into() });
+/// Datadog's profiler and async-profiler put a chunk of their own beside the JVM's, which starts
+/// together with it.
+fn mark_companions(runs: &mut [(Draft, Range<i64>)]) {
+    let of_vms =
+        runs.iter().filter(|(draft, _)| draft.clues.is_foreign && !draft.clues.is_profile());
+    let starts: BTreeSet<i64> = of_vms.map(|(_, time)| time.start).collect();
+    for (draft, time) in runs.iter_mut().filter(|(draft, _)| draft.clues.is_profile()) {
+        let together = time.start.saturating_sub(TOGETHER)..=time.start.saturating_add(TOGETHER);
+        draft.run.is_companion = starts.range(together).next().is_some();
     }
+}
+
+/// Why a run that shows no pauses may still have had some.
+fn unknown_pauses(clues: Clues) -> Option<Notice> {
+    let message = if clues.is_profile() {
+        "the recording's producer has no events for pauses; record with the JVM's own Flight \
+        Recorder, or give its GC log"
+    } else if clues.is_foreign && clues.has_collections {
+        "the recording has collections but none of their pauses; record with jdk.GCPhasePause \
+        enabled, or give the GC log"
+    } else {
+        return None;
+    };
+    Some(Notice { code: NoticeCode::PausesUnknown, message: message.into() })
+}
+
+fn finish_run(draft: Draft, chunks: Range<i64>) -> Run {
+    let Draft { mut run, mut safepoints, period_setting, is_unweighted, clues } = draft;
     run.pauses.extend(safepoints::join(&mut safepoints));
     drop(safepoints);
+    if run.pauses.is_empty() {
+        run.notices.extend(unknown_pauses(clues));
+    }
 
     // Only pauses stretch a run, so that its clock is the same whatever else is loaded.
     let widen = |time: Range<i64>, span: &Span| time.start.min(span.start)..time.end.max(span.end);

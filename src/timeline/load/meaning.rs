@@ -5,11 +5,12 @@ use super::safepoints::Edge;
 use crate::read::FieldHandle;
 use crate::schema::metadata::{Metadata, Type};
 use crate::schema::{Role, Scope};
-use crate::wire::Seal;
 
 /// How the events of one type in one chunk are read.
 pub(super) struct Meaning<'a> {
-    pub job: Job,
+    pub job: Option<Job>,
+    /// Whether its events are the frames. One that the user named for that keeps its job as well.
+    pub is_frame: bool,
     /// What an event has if no field of its own says otherwise.
     pub kind: &'a str,
     pub name: &'a str,
@@ -27,6 +28,8 @@ pub(super) enum Job {
     /// HotSpot's settings, which hold the time between samples.
     Setting,
     Notice,
+    /// A whole collection, which shows that there were pauses.
+    Collection,
 }
 
 /// The fields that hot paths read. Each is looked up once.
@@ -48,38 +51,33 @@ pub(super) struct Fields {
 impl<'a> Meaning<'a> {
     /// `None` if the type has no meaning, or none that is to be loaded.
     pub fn of(ty: &'a Type, load: &Load) -> Option<Self> {
-        let (job, kind, scope) = match (ty.role(), jdk_name(ty)) {
-            _ if load.frame_event.as_ref().is_some_and(|wanted| is_called(ty, wanted)) => {
-                (Job::Role(Role::Frame), None, None)
-            }
-            (Some(Role::Frame), _) if load.frame_event.is_some() => return None,
-            (_, Some("SafepointBegin")) => safepoint(ty, Edge::Begin),
-            (_, Some("ExecuteVMOperation")) => safepoint(ty, Edge::Operation),
-            (_, Some("SafepointEnd")) => safepoint(ty, Edge::End),
-            (Some(role), _) => (Job::Role(role), ty.kind(), ty.scope()),
-            _ if ty.name == "vmrec.Notice" => (Job::Notice, None, None),
-            _ => hotspot(ty)?,
+        let (job, kind, scope) = match declared(ty) {
+            Some((job, kind, scope)) => (Some(job), kind, scope),
+            None => (None, None, None),
         };
-        let is_wanted = match job {
+        let is_frame = load.frames && is_frame(ty, load);
+        let job = job.filter(|job| match job {
             Job::Role(Role::Pause) if scope == Some(Scope::Concurrent) => load.concurrent,
             Job::Role(Role::Phase) => load.phases,
             Job::Role(Role::Concurrent) => load.concurrent,
-            Job::Role(Role::Frame) => load.frames,
-            Job::Role(Role::HostCall) => load.host_calls,
+            Job::Role(Role::Frame) => false,
+            // As a frame too, it would be blamed on itself.
+            Job::Role(Role::HostCall) => load.host_calls && !is_frame,
             Job::Role(Role::Sample) | Job::Setting => load.samples,
             Job::Role(Role::Allocation) | Job::Tlab => load.allocations,
             Job::Role(Role::Heap) => load.heap,
             _ => true,
-        };
+        });
         let (usual_kind, usual_scope) = match job {
-            Job::Role(Role::HostCall) => ("host", Scope::Thread),
-            Job::Role(Role::Concurrent) => ("other", Scope::Concurrent),
+            Some(Job::Role(Role::HostCall)) => ("host", Scope::Thread),
+            Some(Job::Role(Role::Concurrent)) => ("other", Scope::Concurrent),
             _ => ("other", Scope::Thread),
         };
-        is_wanted.then(|| Self {
+        (job.is_some() || is_frame).then(|| Self {
             job,
+            is_frame,
             kind: kind.unwrap_or(usual_kind),
-            name: label(ty).unwrap_or(short_name(ty)),
+            name: label(ty).unwrap_or(ty.short_name()),
             scope: scope.unwrap_or(usual_scope),
             fields: Fields::of(ty),
         })
@@ -109,6 +107,17 @@ impl Fields {
 
 type Declared<'a> = (Job, Option<&'a str>, Option<Scope>);
 
+fn declared(ty: &Type) -> Option<Declared<'_>> {
+    Some(match (ty.role(), jdk_name(ty)) {
+        (_, Some("SafepointBegin")) => safepoint(ty, Edge::Begin),
+        (_, Some("ExecuteVMOperation")) => safepoint(ty, Edge::Operation),
+        (_, Some("SafepointEnd")) => safepoint(ty, Edge::End),
+        (Some(role), _) => (Job::Role(role), ty.kind(), ty.scope()),
+        _ if ty.name == "vmrec.Notice" => (Job::Notice, None, None),
+        _ => hotspot(ty)?,
+    })
+}
+
 fn safepoint(ty: &Type, edge: Edge) -> Declared<'_> {
     (Job::Safepoint(edge), ty.kind().or(Some("safepoint")), ty.scope().or(Some(Scope::World)))
 }
@@ -126,26 +135,26 @@ fn hotspot(ty: &Type) -> Option<Declared<'static>> {
         "ObjectAllocationSample" => plain(Job::Role(Role::Allocation)),
         "ObjectAllocationInNewTLAB" | "ObjectAllocationOutsideTLAB" => plain(Job::Tlab),
         "GCHeapSummary" => plain(Job::Role(Role::Heap)),
+        "GarbageCollection" => plain(Job::Collection),
         "DataLoss" => plain(Job::Role(Role::Loss)),
         "ActiveSetting" => plain(Job::Setting),
         _ => None,
     }
 }
 
-/// Whether a chunk's producer can record pauses at all. A profiler's has no type for them.
+fn jobs(metadata: &Metadata) -> impl Iterator<Item = Job> {
+    metadata.types.iter().filter_map(|ty| Some(declared(ty)?.0))
+}
+
+/// Whether a chunk has a type for pauses. A profiler's has none.
 pub(super) fn can_tell_pauses(metadata: &Metadata) -> bool {
-    let load = Load::pauses();
-    let mut jobs = metadata.types.iter().filter_map(|ty| Meaning::of(ty, &load)).map(|it| it.job);
-    // vmrec declares a type only when it is used.
-    metadata.type_named(Seal::TYPE_NAME).is_some()
-        || jobs.any(|job| matches!(job, Job::Role(Role::Pause | Role::Burst) | Job::Safepoint(_)))
+    jobs(metadata)
+        .any(|job| matches!(job, Job::Role(Role::Pause | Role::Burst) | Job::Safepoint(_)))
 }
 
 /// Whether a chunk has a type for allocation samples.
 pub(super) fn can_tell_allocations(metadata: &Metadata) -> bool {
-    let load = Load { allocations: true, ..Load::pauses() };
-    let mut jobs = metadata.types.iter().filter_map(|ty| Meaning::of(ty, &load)).map(|it| it.job);
-    jobs.any(|job| matches!(job, Job::Role(Role::Allocation) | Job::Tlab))
+    jobs(metadata).any(|job| matches!(job, Job::Role(Role::Allocation) | Job::Tlab))
 }
 
 /// The name of one of the JDK's types, without the package, which was another in JDK 9.
@@ -153,12 +162,12 @@ pub(super) fn jdk_name(ty: &Type) -> Option<&str> {
     ty.name.strip_prefix("jdk.").or(ty.name.strip_prefix("com.oracle.jdk."))
 }
 
-pub(super) fn is_called(ty: &Type, wanted: &str) -> bool {
-    ty.name == wanted || short_name(ty) == wanted || label(ty) == Some(wanted)
-}
-
-fn short_name(ty: &Type) -> &str {
-    ty.name.rsplit('.').next().unwrap_or_default()
+/// Whether the events of a type are the frames: by its role, unless the user has named one.
+pub(super) fn is_frame(ty: &Type, load: &Load) -> bool {
+    match load.frame_event.as_deref() {
+        Some(wanted) => ty.name == wanted || ty.short_name() == wanted || label(ty) == Some(wanted),
+        None => ty.role() == Some(Role::Frame),
+    }
 }
 
 fn label(ty: &Type) -> Option<&str> {

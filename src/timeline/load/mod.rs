@@ -66,6 +66,12 @@ impl Load {
         }
     }
 
+    /// Whether this loads the same frames as `other`, with the same budgets.
+    pub(crate) fn has_frames_of(&self, other: &Self) -> bool {
+        (self.frames, &self.frame_event, self.frame_budget)
+            == (other.frames, &other.frame_event, other.frame_budget)
+    }
+
     /// Everything that happened.
     pub fn all() -> Self {
         Self {

@@ -1,15 +1,16 @@
 //! What one chunk adds to a run.
 
 use super::Load;
-use super::meaning::{Job, Meaning, can_tell_allocations, can_tell_pauses, is_called, jdk_name};
+use super::meaning::{Job, Meaning, can_tell_allocations, can_tell_pauses, is_frame, jdk_name};
 use super::resolve::Resolver;
 use super::safepoints::Mark;
 use super::stacks::StackList;
 use crate::read::{Chunk, Event, FieldHandle, Scan};
+use crate::schema::metadata::Type;
 use crate::schema::{Role, Scope};
 use crate::text::parse_duration;
 use crate::timeline::{Frame, Gap, HeapPoint, HostCall, Notice, NoticeCode, Run, Sample, Span};
-use crate::timeline::{Steps, Symbols};
+use crate::timeline::{Function, Steps, Symbols};
 use crate::wire::RecordingId;
 use foldhash::HashMap;
 use std::mem;
@@ -27,8 +28,28 @@ pub(super) struct Draft {
     pub period_setting: Option<i64>,
     /// Whether there are samples without a weight.
     pub is_unweighted: bool,
-    /// Whether there would be pauses if any had happened.
-    pub tells_pauses: bool,
+    pub clues: Clues,
+}
+
+/// What tells a run that had no pauses from one whose pauses went unrecorded.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Clues {
+    /// Whether another producer wrote it. vmrec declares a type only when it is used.
+    pub is_foreign: bool,
+    pub has_pause_types: bool,
+    pub has_collections: bool,
+}
+
+impl Clues {
+    pub fn add(&mut self, other: Self) {
+        self.is_foreign |= other.is_foreign;
+        self.has_pause_types |= other.has_pause_types;
+        self.has_collections |= other.has_collections;
+    }
+
+    pub fn is_profile(self) -> bool {
+        self.is_foreign && !self.has_pause_types
+    }
 }
 
 /// One chunk's events, with ids of its own.
@@ -57,17 +78,18 @@ impl Part {
         let types = &chunk.metadata().types;
         let meaning = |ty| Meaning::of(ty, load).filter(|_| ty.is_event());
         let meanings: Vec<_> = types.iter().map(meaning).collect();
+        let clues = Clues {
+            is_foreign: !Function::are_scripts(chunk),
+            has_pause_types: can_tell_pauses(chunk.metadata()),
+            has_collections: false,
+        };
         let mut reading = Reading {
             chunk,
             load,
             resolver: Resolver::new(chunk, load),
-            draft: Draft {
-                run,
-                tells_pauses: can_tell_pauses(chunk.metadata()),
-                ..Draft::default()
-            },
+            draft: Draft { run, clues, ..Draft::default() },
             samples: [executed, Samples::default(), Samples::default()],
-            roles: None,
+            types: None,
         };
         for event in chunk.events_of(|ty| Meaning::of(ty, load).is_some()) {
             if let Some(meaning) = &meanings[event.type_index()] {
@@ -85,7 +107,7 @@ impl Part {
         draft.run.labels =
             chunk.metadata().labels().map(|(key, value)| (key.into(), value.into())).collect();
         let events = || types.iter().filter(|ty| ty.is_event());
-        let missing = load.frame_event.as_ref().filter(|it| !events().any(|ty| is_called(ty, it)));
+        let missing = load.frame_event.as_ref().filter(|_| !events().any(|ty| is_frame(ty, load)));
         Self {
             recording: chunk.run(),
             file: chunk.file().to_owned(),
@@ -112,15 +134,19 @@ struct Reading<'a> {
     draft: Draft,
     /// Of execution, of allocation, and of allocation buffers.
     samples: [Samples; 3],
-    /// The role of each type by name, once a loss needs it.
-    roles: Option<HashMap<&'a str, Option<Role>>>,
+    /// The types by name, once a loss needs them.
+    types: Option<HashMap<&'a str, &'a Type>>,
 }
 
 impl<'a> Reading<'a> {
     #[inline]
     fn add(&mut self, event: &Event<'a>, meaning: &Meaning) {
+        if meaning.is_frame {
+            self.frame(event, meaning);
+        }
+        let Some(job) = meaning.job else { return };
         let (fields, scan) = (&meaning.fields, &mut event.scan());
-        match meaning.job {
+        match job {
             Job::Role(role @ (Role::Pause | Role::Burst)) => {
                 let span = self.span(event, scan, meaning);
                 let run = &mut self.draft.run;
@@ -153,7 +179,7 @@ impl<'a> Reading<'a> {
                 let span = self.span(event, scan, meaning);
                 self.draft.run.host_calls.push(HostCall { span, cpu: nanos(scan, fields.cpu) });
             }
-            Job::Role(Role::Frame) => self.frame(event, meaning),
+            Job::Role(Role::Frame) => {}
             Job::Role(Role::Sample) => {
                 let weight = nanos(scan, fields.weight);
                 self.draft.is_unweighted |= weight.is_none();
@@ -162,7 +188,7 @@ impl<'a> Reading<'a> {
             }
             Job::Role(Role::Allocation) | Job::Tlab => {
                 let bytes = scan.at(fields.weight).as_i64().unwrap_or(0).max(0);
-                self.sample(if meaning.job == Job::Tlab { 2 } else { 1 }, event, bytes);
+                self.sample(if job == Job::Tlab { 2 } else { 1 }, event, bytes);
             }
             Job::Role(Role::Heap) => {
                 let (time, used) = (self.time(scan).start, event.get("heapUsed").as_u64());
@@ -171,6 +197,7 @@ impl<'a> Reading<'a> {
             Job::Role(Role::Loss) => self.loss(event),
             Job::Setting => self.setting(event),
             Job::Notice => self.notice(event),
+            Job::Collection => self.draft.clues.has_collections = true,
         }
     }
 
@@ -222,19 +249,15 @@ impl<'a> Reading<'a> {
         let text = |name| event.get(name).as_name().unwrap_or_default().into_owned();
         let (lost_type, reason) = (text("lostType"), text("reason"));
         let types = self.chunk.metadata().types.iter();
-        let roles =
-            self.roles.get_or_insert_with(|| types.map(|ty| (&*ty.name, ty.role())).collect());
-        let role = match (&self.load.frame_event, roles.get(&*lost_type)) {
-            (Some(frame), _) if lost_type.rsplit('.').next() == frame.rsplit('.').next() => {
-                Some(Role::Frame)
-            }
-            (_, Some(&role)) => role,
+        let types = self.types.get_or_insert_with(|| types.map(|ty| (&*ty.name, ty)).collect());
+        let (role, hides_frames) = match types.get(&*lost_type) {
+            Some(ty) => (ty.role(), is_frame(ty, self.load)),
             // Nothing says that a type which is not declared was harmless.
-            (_, None) => Some(Role::Pause),
+            None => (Some(Role::Pause), true),
         };
         let reason =
             if reason.is_empty() { "the recorder's buffers were full".into() } else { reason };
-        self.draft.run.gaps.push(Gap { start, end, lost_type, reason, role });
+        self.draft.run.gaps.push(Gap { start, end, lost_type, reason, role, hides_frames });
     }
 
     fn setting(&mut self, event: &Event) {
