@@ -123,19 +123,24 @@ impl FileSink {
     }
 
     fn append(&mut self, flush: &Flush) -> io::Result<()> {
+        let updating = ChunkHeader { state: ChunkHeader::UPDATING, ..flush.header };
         if flush.opens_chunk {
+            // The state tells a reader that a chunk was cut short by a kill, and not afterwards.
             self.chunk_start = self.len;
-            return flush.append_to(&mut self.file);
+            Flush { header: updating, ..*flush }.append_to(&mut self.file)?;
+            return self.set_state(flush.header.state);
         }
         flush.append_to(&mut self.file)?;
         if self.is_followed {
-            let state_offset = self.chunk_start + ChunkHeader::STATE_OFFSET as u64;
-            self.overwrite(state_offset, &[ChunkHeader::UPDATING])?;
-            let updating = ChunkHeader { state: ChunkHeader::UPDATING, ..flush.header };
+            self.set_state(ChunkHeader::UPDATING)?;
             self.overwrite(self.chunk_start, &updating.to_bytes())?;
-            return self.overwrite(state_offset, &[flush.header.state]);
+            return self.set_state(flush.header.state);
         }
         self.overwrite(self.chunk_start, &flush.header.to_bytes())
+    }
+
+    fn set_state(&mut self, state: u8) -> io::Result<()> {
+        self.overwrite(self.chunk_start + ChunkHeader::STATE_OFFSET as u64, &[state])
     }
 
     /// Writes at an offset, and goes back to the end.
