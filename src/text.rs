@@ -1,4 +1,7 @@
 //! Durations and sizes as people type and read them, and text that is safe to show on a terminal.
+//!
+//! Public only for the binary.
+#![doc(hidden)]
 
 use std::fmt::{self, Display, Write};
 use std::time::Duration;
@@ -108,7 +111,10 @@ impl Display for Printable<'_> {
 
 /// The word that `typed` most likely meant, if any is close.
 #[cfg(any(feature = "record", feature = "read", feature = "codegen"))]
-pub fn nearest<'a>(typed: &str, words: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    typed: &str,
+    words: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let scored =
         words.into_iter().map(|word| (strsim::jaro_winkler(&typed, &word.to_lowercase()), word));

@@ -21,7 +21,7 @@ pub struct Timestamp {
 
 impl Timestamp {
     /// The moment this long after the recording began.
-    pub fn after_start(time: Duration) -> Self {
+    fn after_start(time: Duration) -> Self {
         Self { nanos: nanos(time), reading: 0 }
     }
 

@@ -50,7 +50,7 @@ pub use error::Error;
 pub use local::{emit, writer};
 pub use recorder::{Finished, Handle, Recorder};
 #[cfg(feature = "read")]
-pub use recover::Leftover;
+pub(crate) use recover::Leftover;
 pub use settings::{EventSettings, Settings, Trigger};
 pub(crate) use signals::spawn;
 pub use stacks::StackCache;

@@ -6,16 +6,16 @@ use super::ring::Image;
 use super::segment::Segment;
 use crate::events::DataLoss;
 use crate::read::Reader;
-use crate::schema::metadata::Metadata;
+use crate::schema::metadata::{Metadata, Type};
 use crate::wire::{RecordingId, Seal, varint};
 use crate::write::StreamSink;
 use crate::write::raw::{Ends, RawWriter, Start};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{fs, io};
 
 /// The rings that a crashed recorder left in shared memory.
 #[derive(Debug)]
-pub struct Leftover {
+pub(crate) struct Leftover {
     directory: PathBuf,
 }
 
@@ -23,11 +23,6 @@ impl Leftover {
     /// The rings of a recording, if they are this user's and their process has died.
     pub fn find(recording: RecordingId) -> io::Result<Option<Self>> {
         Ok(Segment::left_by(recording)?.map(|directory| Self { directory }))
-    }
-
-    /// Where they are. Delete the directory to free their memory.
-    pub fn path(&self) -> &Path {
-        &self.directory
     }
 
     /// A chunk with every committed event that is in no flush up to `last`, if there are any.
@@ -77,9 +72,7 @@ impl Leftover {
 }
 
 fn latest_end(mut events: &[u8], metadata: &Metadata) -> i64 {
-    let is_timed = |ty: &&crate::schema::metadata::Type| {
-        ty.fields.get(1).is_some_and(|field| field.name == "duration")
-    };
+    let is_timed = |ty: &&Type| ty.fields.get(1).is_some_and(|field| field.name == "duration");
     let timed: foldhash::HashSet<_> =
         metadata.types.iter().filter(is_timed).map(|ty| ty.id).collect();
     let end = |(_, mut contents): (&[u8], &[u8])| {

@@ -121,7 +121,7 @@ const CONTENT_TYPES: [&str; 7] =
 
 /// The types of one recording, and their ids.
 #[derive(Clone, Debug)]
-pub struct Catalog {
+pub(crate) struct Catalog {
     metadata: Metadata,
     ids: HashMap<String, u64>,
     events: Vec<Arc<EventDef>>,

@@ -1,7 +1,7 @@
 //! The type model: what a user declares, and the JFR metadata that describes it in a file.
 //!
-//! An [`EventDef`] comes from a TOML file, from generated code or from a builder at run time. A
-//! [`Catalog`] checks it and lowers it to [`metadata`].
+//! An [`EventDef`] comes from a TOML file, from generated code or from a builder at run time. It
+//! is checked, and then lowered to [`metadata`].
 
 mod catalog;
 #[cfg(feature = "codegen")]
@@ -13,8 +13,7 @@ pub mod metadata;
 mod role;
 mod rules;
 
-pub use catalog::Catalog;
-pub(crate) use catalog::Pool;
+pub(crate) use catalog::{Catalog, Pool};
 pub use def::{EventDef, FieldDef, FieldType, StructDef, Unit};
 #[cfg(feature = "codegen")]
 pub use file::{Diagnostic, Schema, build};

@@ -65,6 +65,7 @@ impl Role {
 
 /// Who waits while a span lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Scope {
     /// Every thread.
     World,

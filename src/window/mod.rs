@@ -10,14 +10,19 @@
 //! let paused: Paused = [Stretch::solid(2, 9), Stretch::burst(20, 30, 5)].into_iter().collect();
 //! assert_eq!(paused.worst(30, 0..100).paused, 12);
 //! ```
+#![cfg_attr(not(all(feature = "read", feature = "record")), allow(dead_code))]
 
 mod slide;
 #[cfg(test)]
 mod tests;
 mod union;
 
-pub use slide::{Excess, Window};
-pub use union::{Paused, Union};
+#[cfg(feature = "read")]
+pub(crate) use slide::Excess;
+pub use slide::Window;
+pub use union::Paused;
+#[cfg(feature = "read")]
+pub(crate) use union::Union;
 
 /// Time in which a program was paused: all of it, or a part that is taken to be evenly spread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,12 +49,12 @@ impl Stretch {
     }
 
     /// Whether all of it was paused.
-    pub fn is_solid(self) -> bool {
+    pub(crate) fn is_solid(self) -> bool {
         self.paused == self.end - self.start
     }
 
     /// The paused time before `time`.
-    pub fn paused_before(self, time: i64) -> i64 {
+    pub(crate) fn paused_before(self, time: i64) -> i64 {
         if time >= self.end {
             self.paused
         } else if time <= self.start {
@@ -62,7 +67,7 @@ impl Stretch {
     }
 
     /// Removes and returns the part before `time`.
-    pub fn take_before(&mut self, time: i64) -> Self {
+    pub(crate) fn take_before(&mut self, time: i64) -> Self {
         let cut = time.max(self.start).min(self.end);
         let head = Self { start: self.start, end: cut, paused: self.paused_before(cut) };
         self.start = cut;
@@ -73,13 +78,7 @@ impl Stretch {
 
 /// The most paused time that any window of this size holds. The stretches may overlap, and come in
 /// any order.
-///
-/// ```
-/// use vmrec::window::{Stretch, worst_paused};
-///
-/// assert_eq!(worst_paused([Stretch::solid(40, 45), Stretch::solid(20, 27)], 30), 12);
-/// ```
-pub fn worst_paused(stretches: impl IntoIterator<Item = Stretch>, window: i64) -> i64 {
+pub(crate) fn worst_paused(stretches: impl IntoIterator<Item = Stretch>, window: i64) -> i64 {
     stretches.into_iter().collect::<Paused>().worst(window, 0..i64::MAX).paused
 }
 

@@ -8,6 +8,7 @@ use std::ops::{Range, RangeInclusive};
 
 /// One position of a window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Window {
     /// Where it opens.
     pub start: i64,
@@ -17,7 +18,7 @@ pub struct Window {
 
 /// An unbroken run of windows that each hold more paused time than a threshold.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Excess {
+pub(crate) struct Excess {
     /// Where those windows open.
     pub starts: RangeInclusive<i64>,
     /// The fullest of them.
@@ -39,7 +40,7 @@ impl Paused {
     }
 
     /// The fullest of the windows that open within `starts`; of equals, the earliest.
-    pub fn fullest(&self, size: i64, starts: RangeInclusive<i64>) -> Window {
+    pub(crate) fn fullest(&self, size: i64, starts: RangeInclusive<i64>) -> Window {
         let start = *starts.start();
         let mut worst = Window { start, paused: self.within(start..start.saturating_add(size)) };
         self.slide(size, starts, worst.paused, |_, to| {
@@ -60,14 +61,14 @@ impl Paused {
 
     /// The runs of windows that hold strictly more than `threshold`, of all that open within `run`.
     /// The last windows overhang its end.
-    pub fn excesses(&self, size: i64, threshold: i64, run: Range<i64>) -> Vec<Excess> {
+    pub(crate) fn excesses(&self, size: i64, threshold: i64, run: Range<i64>) -> Vec<Excess> {
         let mut found = Vec::new();
         self.each_excess(size, threshold, run, |excess| found.push(excess));
         found
     }
 
     /// Hands each of the [excesses](Self::excesses) to `take`, in order.
-    pub fn each_excess(
+    pub(crate) fn each_excess(
         &self,
         size: i64,
         threshold: i64,

@@ -23,7 +23,7 @@ struct Piece {
 
 /// Turns stretches, in order of their starts, into disjoint pieces, and keeps only their total.
 #[derive(Clone, Debug, Default)]
-pub struct Union {
+pub(crate) struct Union {
     /// The end of the last piece.
     end: i64,
     total: i64,
@@ -80,7 +80,7 @@ impl FromIterator<Stretch> for Paused {
 
 impl Paused {
     /// The union of stretches that are in order of their starts. For any other order, `collect`.
-    pub fn from_sorted(stretches: impl IntoIterator<Item = Stretch>) -> Self {
+    pub(crate) fn from_sorted(stretches: impl IntoIterator<Item = Stretch>) -> Self {
         let (mut pieces, mut before) = (Vec::new(), 0);
         let mut keep = |Stretch { start, end, paused }| {
             pieces.push(Piece { start, end, before });

@@ -43,16 +43,21 @@ pub struct Seal {
 
 impl Seal {
     /// The pool type whose entry is the payload. A chunk that declares it must be sealed.
+    #[doc(hidden)]
     pub const TYPE_NAME: &str = "vmrec.types.Seal";
     /// The eight bytes before the CRC.
+    #[doc(hidden)]
     pub const MAGIC: [u8; 8] = *b"vmrec\xf5\x1e\x01";
     /// The length of the payload, CRC included.
+    #[doc(hidden)]
     pub const PAYLOAD_LEN: usize =
         ChunkHeader::LEN + 16 + 8 + 8 + Self::MAGIC.len() + Self::CRC_LEN;
     /// The length of the CRC, which is the last thing in a flush and covers all the rest of it.
+    #[doc(hidden)]
     pub const CRC_LEN: usize = 4;
 
     /// Appends the payload up to the CRC.
+    #[doc(hidden)]
     pub fn push_payload(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(&self.header.to_bytes());
         out.extend_from_slice(&self.recording.0);
@@ -62,6 +67,7 @@ impl Seal {
     }
 
     /// Reads the seal that `bytes` end with, if they end with one. The CRC is not checked.
+    #[doc(hidden)]
     pub fn at_end_of(bytes: &[u8]) -> Option<Self> {
         let payload = bytes.last_chunk::<{ Self::PAYLOAD_LEN }>()?;
         let (header, rest) = payload.split_first_chunk()?;
@@ -77,6 +83,7 @@ impl Seal {
     }
 
     /// Whether the CRC that ends `flush` matches the bytes before it.
+    #[doc(hidden)]
     pub fn crc_matches(flush: &[u8]) -> bool {
         flush
             .split_last_chunk()

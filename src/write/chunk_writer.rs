@@ -8,11 +8,13 @@ use crate::wire::RecordingId;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+const CHUNK_SIZE: u64 = 4 << 20;
 /// Damage to a file costs the flush that it is in, so flushes are kept to this size.
 const FLUSH_SIZE: u64 = 256 << 10;
 
 /// When and where an event happened. Times are nanoseconds since the recording's origin.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct At<'a> {
     /// When it started.
     pub start: u64,
@@ -70,10 +72,8 @@ impl<W: Write> ChunkWriter<StreamSink<W>> {
 }
 
 impl<S: Sink> ChunkWriter<S> {
-    /// The size past which a chunk ends, unless another is set.
-    pub const CHUNK_SIZE: u64 = 4 << 20;
-
     /// A recording with a chosen id, into any sink.
+    #[doc(hidden)]
     pub fn with_sink(sink: S, recording: RecordingId, origin_unix_ns: i64) -> Self {
         let catalog = Catalog::default();
         let raw =
@@ -83,12 +83,12 @@ impl<S: Sink> ChunkWriter<S> {
             catalog,
             catalog_changed: false,
             ids: Vec::new(),
-            chunk_size: Self::CHUNK_SIZE,
+            chunk_size: CHUNK_SIZE,
             latest: 0,
         }
     }
 
-    /// Sets the size past which a chunk ends.
+    /// Sets the size past which a chunk ends. The default is 4 MiB.
     pub fn set_chunk_size(&mut self, bytes: u64) {
         self.chunk_size = bytes;
     }
@@ -145,7 +145,8 @@ impl<S: Sink> ChunkWriter<S> {
     }
 
     /// Makes the recording start at `time` and not at its origin. Call it before any event.
-    pub fn start_at(&mut self, time: u64) {
+    #[cfg(feature = "read")]
+    pub(crate) fn start_at(&mut self, time: u64) {
         let (origin, ticks) = (self.raw.start(), time.min(i64::MAX as u64) as i64);
         let unix_ns = origin.unix_ns.saturating_add(ticks.saturating_sub(origin.ticks));
         self.raw.restart(self.raw.recording(), Start { unix_ns, ticks, ..origin });
@@ -167,6 +168,7 @@ impl<S: Sink> ChunkWriter<S> {
     }
 
     /// Ends the recording and begins another with the same types.
+    #[doc(hidden)]
     pub fn restart(&mut self, recording: RecordingId, origin_unix_ns: i64) -> io::Result<()> {
         self.end(Ends::Recording)?;
         self.raw.restart(recording, Start::nanos_since(origin_unix_ns));
@@ -178,11 +180,6 @@ impl<S: Sink> ChunkWriter<S> {
     pub fn finish(mut self) -> io::Result<S> {
         self.end(Ends::Recording)?;
         Ok(self.raw.into_sink())
-    }
-
-    /// The sink, which has what was flushed.
-    pub fn sink(&mut self) -> &mut S {
-        self.raw.sink()
     }
 
     #[inline]

@@ -27,6 +27,7 @@ pub trait Event {
     }
 
     /// What a pause is called, for the burst that stands for it when it is under its threshold.
+    #[doc(hidden)]
     fn naming(&self) -> Naming<'_> {
         Naming::default()
     }
@@ -40,6 +41,7 @@ pub trait Struct {
 
 /// What one event's own fields say about it, where they differ from its type's.
 #[derive(Clone, Copy, Debug, Default)]
+#[doc(hidden)]
 pub struct Naming<'a> {
     /// The field `kind`.
     pub kind: Option<&'a str>,
@@ -50,6 +52,7 @@ pub struct Naming<'a> {
 }
 
 /// A field that can give a part of a [`Naming`].
+#[doc(hidden)]
 pub trait Text {
     /// The field as text.
     fn text(&self) -> Option<&str>;

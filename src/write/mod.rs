@@ -1,6 +1,6 @@
 //! Writes JFR. Synchronous, with no clock and no thread: the caller says when each event happened.
 //!
-//! [`ChunkWriter`] takes typed events. It stands on [`raw`], which takes bytes that are already
+//! [`ChunkWriter`] takes typed events. It stands on `raw`, which takes bytes that are already
 //! encoded and serves the recorder and the tools that rewrite recordings.
 
 mod chunk_writer;
@@ -8,6 +8,7 @@ mod dynamic;
 pub(crate) mod encode;
 mod event;
 mod pool;
+#[doc(hidden)]
 pub mod raw;
 mod sink;
 

@@ -132,6 +132,7 @@ impl Method {
 
 /// How a frame's code was running.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Tier {
     /// In the interpreter.
     #[default]

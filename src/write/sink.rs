@@ -7,6 +7,7 @@ use std::io::{self, IoSlice, Seek, SeekFrom, Write};
 /// A run of records that ends in a seal, and the header that its chunk has with it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Flush<'a> {
     /// The chunk's header, counting this flush.
     pub header: ChunkHeader,
@@ -46,6 +47,7 @@ impl Flush<'_> {
 }
 
 /// Takes a recording, one flush at a time.
+#[doc(hidden)]
 pub trait Sink {
     /// Stores a flush. After an error there are no more.
     fn write(&mut self, flush: &Flush) -> io::Result<()>;
@@ -54,16 +56,6 @@ pub trait Sink {
     /// chunk, and refuses to print a chunk that says so.
     fn marks_open_chunks(&self) -> bool {
         false
-    }
-}
-
-impl<S: Sink + ?Sized> Sink for Box<S> {
-    fn write(&mut self, flush: &Flush) -> io::Result<()> {
-        (**self).write(flush)
-    }
-
-    fn marks_open_chunks(&self) -> bool {
-        (**self).marks_open_chunks()
     }
 }
 
@@ -104,6 +96,7 @@ impl<W: Write> Sink for StreamSink<W> {
 
 /// Writes to a file that is a valid recording between any two flushes, and after one that fails.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct FileSink {
     file: File,
     chunk_start: u64,
@@ -118,7 +111,8 @@ impl FileSink {
     }
 
     /// Changes headers in the steps that let the JDK read one while it changes.
-    pub fn followed(self) -> Self {
+    #[cfg(feature = "record")]
+    pub(crate) fn followed(self) -> Self {
         Self { is_followed: true, ..self }
     }
 

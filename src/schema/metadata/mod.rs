@@ -7,6 +7,7 @@ mod encode;
 use super::{Role, Scope};
 
 /// Names that JFR or vmrec give a meaning to.
+#[doc(hidden)]
 pub mod names {
     /// The super type of events.
     pub const EVENT: &str = "jdk.jfr.Event";
@@ -54,7 +55,7 @@ pub struct Type {
     pub id: u64,
     /// A Java class name.
     pub name: String,
-    /// [`names::EVENT`], [`names::ANNOTATION`], a setting's super type, or none for a value.
+    /// `jdk.jfr.Event`, `java.lang.annotation.Annotation`, a setting's super type, or none for a value.
     pub super_type: Option<String>,
     /// Whether a value of this type stands for its only field.
     pub simple: bool,
