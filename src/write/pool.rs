@@ -157,6 +157,7 @@ impl Tier {
 
 /// One frame of a [`Stack`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct StackFrame {
     /// The function.
     pub method: Method,
@@ -167,7 +168,7 @@ pub struct StackFrame {
 }
 
 impl StackFrame {
-    /// An interpreted frame at a line.
+    /// An interpreted frame at a line. For any other, change its fields.
     pub fn new(method: &Method, line: u32) -> Self {
         Self { method: method.clone(), line: Some(line), tier: Tier::Interpreted }
     }

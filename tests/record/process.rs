@@ -299,6 +299,7 @@ fn a_forked_child_leaves_its_parents_recording_alone_and_can_start_its_own() {
     let status = in_child(&place, "file=run.jfr,ring-size=4k,when-full=wait", || {
         let recorder = Recorder::from_env().unwrap();
         let writer = recorder.writer();
+        recorder.set_global();
         writer.emit(&number(1));
         // SAFETY: the child's use of the recorder is what is under test.
         if unsafe { libc::fork() } == 0 {
@@ -306,7 +307,9 @@ fn a_forked_child_leaves_its_parents_recording_alone_and_can_start_its_own() {
             recorder.flush().unwrap();
             let own = Recorder::to_file("child.jfr").unwrap();
             (0..10_000).for_each(|_| writer.emit(&number(666)));
-            own.emit(&number(7));
+            vmrec::record::emit(&number(666));
+            own.set_global();
+            vmrec::record::emit(&number(7));
             drop(recorder);
             process::exit(0);
         }
