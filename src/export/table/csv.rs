@@ -1,9 +1,11 @@
 //! CSV as RFC 4180 has it, with Unix line ends, in which no text can become a formula.
 //!
 //! Most of a row is its origin and numbers, which are copied without a look at their characters.
+//! So `csv_core` only quotes cells. Its writer also could not tell empty text, `""`, from null.
 
 use super::rows::{BATCH_BYTES, Batch, Cell, Origin, Table, TableFile};
 use crate::text::Printable;
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -124,26 +126,31 @@ fn push_text(out: &mut Vec<u8>, text: &str) {
     }
 }
 
-/// A spreadsheet may be set to split at semicolons or tabs, and then takes no notice of these
-/// quotes. So whatever could start a cell there is defused too.
-fn push_quoted(out: &mut Vec<u8>, mut text: &str) {
+fn push_quoted(out: &mut Vec<u8>, text: &str) {
+    let (text, start) = (defused(text), out.len() + 1);
+    out.resize(start + 2 * text.len() + 1, b'"');
+    let (_, _, written) = csv_core::quote(text.as_bytes(), &mut out[start..], b'"', b'"', true);
+    out.truncate(start + written);
     out.push(b'"');
-    out.extend(is_formula(text).then_some(b'\''));
-    while let Some(at) = text.bytes().position(|byte| byte < b' ' || byte == b'"' || byte == b';') {
-        out.extend_from_slice(&text.as_bytes()[..at]);
+}
+
+/// A spreadsheet may be set to split at semicolons or tabs, and then takes no notice of quotes.
+/// So whatever could start a cell there is defused too.
+fn defused(mut text: &str) -> Cow<'_, str> {
+    let next_break = |text: &str| text.bytes().position(|byte| byte < b' ' || byte == b';');
+    let mut safe = String::from(if is_formula(text) { "'" } else { "" });
+    while let Some(at) = next_break(text) {
+        safe.push_str(&text[..at]);
         let special;
         (special, text) = text[at..].split_at(1);
-        match special {
-            "\"" => out.extend_from_slice(b"\"\""),
-            ";" | "\t" | "\r" | "\n" => {
-                out.extend_from_slice(special.as_bytes());
-                out.extend(is_formula(text).then_some(b'\''));
-            }
-            _ => out.extend_from_slice(Printable(special).to_string().as_bytes()),
+        if matches!(special, ";" | "\t" | "\r" | "\n") {
+            safe.push_str(special);
+            safe.extend(is_formula(text).then_some('\''));
+        } else {
+            safe.push_str(&Printable(special).to_string());
         }
     }
-    out.extend_from_slice(text.as_bytes());
-    out.push(b'"');
+    if safe.is_empty() { text.into() } else { (safe + text).into() }
 }
 
 #[inline]
@@ -170,6 +177,15 @@ mod tests {
         ] {
             assert_eq!(String::from_utf8(record([text])).unwrap(), cell);
         }
+    }
+
+    #[test]
+    fn any_mix_of_quotes_commas_and_line_ends_is_read_back() {
+        let pieces = ["", "\"", ",", "\n", "\r", ";", "é"];
+        let pairs = pieces.map(|a| pieces.map(|b| pieces.map(|c| [a, b, c].concat())));
+        let texts = pairs.as_flattened().as_flattened();
+        let bytes = record(texts.iter().map(String::as_str));
+        assert_eq!(*csv::Reader::from_reader(&bytes[..]).headers().unwrap(), *texts);
     }
 
     #[test]
