@@ -116,6 +116,16 @@ pub mod edit {
     pub const MAX_WATCHED_KEYS: usize = 1 << 18;
 }
 
+/// How far a whole input may expand when it is printed or made into tables. Each event may name a
+/// large pool entry in a few bytes, so a limit on one event is not enough.
+pub mod output {
+    /// How many bytes may be written for each that is read. Real recordings reach about 1,000.
+    /// For `print` it grows in step with a stack depth over the default.
+    pub const MAX_EXPANSION: usize = 5000;
+    /// How many bytes may be written on top of that.
+    pub const EXPANSION_ALLOWANCE: usize = 512 << 20;
+}
+
 /// What a table export refuses. Each limit is far above what real recordings bring.
 pub mod export {
     /// The tables of one recording. HotSpot has about 200 event types.

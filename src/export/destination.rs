@@ -13,6 +13,7 @@ const FILE_ENDINGS: &[&str] =
 
 /// Where one recording's export goes. Each file appears whole or not at all.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Destination {
     /// One file, or `-` for standard output.
     File(PathBuf),

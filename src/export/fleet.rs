@@ -11,6 +11,7 @@ use std::path::Path;
 
 /// How much was written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Written {
     /// Rows, stacks, events, or slices and counter values, as the format has it.
     pub records: u64,

@@ -19,8 +19,11 @@ mod destination;
 mod error;
 mod fleet;
 mod folded;
+mod ledger;
 mod perfetto;
 mod pprof;
+mod seams;
+mod slice;
 mod table;
 
 pub use destination::Destination;
@@ -36,6 +39,7 @@ use std::io::{self, BufWriter, Write};
 /// What to export to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Format {
     /// A recording, also of a log or a trace, for the JDK's tools
     Jfr,
@@ -53,7 +57,7 @@ pub enum Format {
 
 impl Format {
     /// What the names of its files end in.
-    pub fn extension(self) -> &'static str {
+    fn extension(self) -> &'static str {
         match self {
             Self::Jfr => "jfr",
             Self::Perfetto => "pftrace",
@@ -79,12 +83,17 @@ pub struct Options {
     pub tables: Vec<String>,
     /// For pprof and folded stacks: which samples to take.
     pub profile: TreeOptions,
+    /// The event to take as the frame, as in [`Load::frame_event`].
+    pub frame_event: Option<String>,
+    /// The budget of every frame in nanoseconds, in place of its own.
+    pub frame_budget: Option<i64>,
 }
 
 impl Options {
     /// Everything, in this format.
     pub fn new(format: Format) -> Self {
-        Self { format, tables: Vec::new(), profile: TreeOptions::default() }
+        let (tables, profile, frame_event, frame_budget) = Default::default();
+        Self { format, tables, profile, frame_event, frame_budget }
     }
 
     /// Refuses an option that the format has no use for, and a format that this build lacks.
@@ -97,15 +106,23 @@ impl Options {
             "--table is for csv and parquet"
         } else if self.profile != TreeOptions::default() && !is_profile {
             "--alloc, --during and --thread are for pprof and folded"
+        } else if self.format == Format::Jfr && self.load(Load::default()) != Load::default() {
+            "--frame and --budget are not for jfr, which keeps every event as it is"
         } else {
             return Ok(());
         };
         Err(Error::Refused(refusal.into()))
     }
+
+    /// `load`, with these frames.
+    fn load(&self, load: Load) -> Load {
+        Load { frame_event: self.frame_event.clone(), frame_budget: self.frame_budget, ..load }
+    }
 }
 
 /// What an export wrote.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Exported {
     /// How much.
     #[serde(flatten)]
@@ -126,18 +143,19 @@ pub fn write(
     let (records, caveats) = match options.format {
         Format::Jfr => {
             let edited = crate::edit::merge(reader, &mut out)?;
-            let mut caveats = chunks::Ledger::default().close(&reader.report())?;
-            caveats.notices.extend(edited.warnings.into_iter().map(chunks::information));
+            let mut caveats = ledger::Ledger::default().close(&reader.report())?;
+            caveats.notices.extend(edited.warnings.into_iter().map(ledger::information));
             caveats.complete &= edited.gaps == 0;
             (edited.events, caveats)
         }
-        Format::Perfetto => perfetto::write(reader, &mut out)?,
+        Format::Perfetto => perfetto::write(reader, options, &mut out)?,
         Format::Pprof => {
-            let timeline = Timeline::read(reader, &Load { lines: true, ..options.profile.load() })?;
+            let load = options.load(Load { lines: true, ..options.profile.load() });
+            let timeline = Timeline::read(reader, &load)?;
             pprof::write(&timeline, &options.profile, &mut out)?
         }
         Format::Folded => {
-            let timeline = Timeline::read(reader, &options.profile.load())?;
+            let timeline = Timeline::read(reader, &options.load(options.profile.load()))?;
             let tree = Tree::of(&timeline, &options.profile)?;
             (folded::write(&tree, &mut out)?, tree.caveats)
         }

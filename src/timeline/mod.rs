@@ -25,7 +25,7 @@ mod symbols;
 pub(crate) use branches::Branches;
 pub use function::Function;
 pub use load::Load;
-pub(crate) use load::{Joined, Part, gaps_of};
+pub(crate) use load::{Joined, Part, UNNUMBERED, gaps_of, no_such_event, safepoints};
 pub use run::{Frame, Gap, HeapPoint, HostCall, Notice, NoticeCode, Run, Sample, Span, Steps};
 pub use symbols::{Call, FunctionId, KindId, Label, LabelId, StackId, Symbols, Thread, ThreadId};
 

@@ -143,14 +143,14 @@ impl Default for Symbols {
 
 impl Symbols {
     /// The id of a label, which is added if it is new. A very long kind or name is cut.
-    pub(super) fn label(&mut self, kind: &str, name: &str, scope: Scope) -> LabelId {
+    pub(crate) fn label(&mut self, kind: &str, name: &str, scope: Scope) -> LabelId {
         let [kind, name] = [kind, name].map(|it| &it[..it.floor_char_boundary(MAX_NAME_BYTES)]);
         let kind = KindId(self.kinds.intern(kind.to_owned()));
         LabelId(self.labels.intern(Label { kind, name: name.to_owned(), scope }))
     }
 
     /// The id of a thread, which is added if it is new.
-    pub(super) fn thread(&mut self, thread: Thread) -> ThreadId {
+    pub(crate) fn thread(&mut self, thread: Thread) -> ThreadId {
         ThreadId(self.threads.intern(thread))
     }
 

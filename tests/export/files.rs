@@ -101,6 +101,9 @@ fn what_cannot_be_done_is_said_and_leaves_nothing() {
         ("run.jfr --to pprof --table spans -o out", "--table is for"),
         ("run.jfr --to csv --alloc -o out", "are for pprof and folded"),
         ("run.jfr --to pprof -o out", "no execution samples"),
+        ("run.jfr --to jfr --budget 1ms -o out", "not for jfr"),
+        ("run.jfr --to perfetto --frame Mixd -o out", "did you mean `Mixed`"),
+        ("run.jfr --to csv --frame Mixd -o out", "did you mean `Mixed`"),
         ("missing.jfr --to csv -o out", "missing.jfr"),
         #[cfg(not(feature = "parquet"))]
         ("run.jfr --to parquet -o out", "--features parquet"),
@@ -168,4 +171,30 @@ fn a_log_becomes_a_recording_that_the_jdk_reads() {
     assert_eq!(events.iter().filter(|event| event["type"] == "jdk.GCPhasePause").count(), logged);
     let pauses = |file: &Path| stdout(support::vmrec().arg("pauses").arg(file));
     assert_eq!(pauses(&directory.path().join("gc.jfr")), pauses(&log));
+}
+
+/// The child is this test, run again.
+#[test]
+#[cfg(target_os = "linux")]
+fn the_export_of_a_process_that_died_is_not_complete() {
+    const CHILD: &str = "VMREC_TEST_EXPORT_CHILD";
+    if std::env::var_os(CHILD).is_some() {
+        let recorder = vmrec::record::Settings::new().file("run.jfr").start().unwrap();
+        recorder.writer().emit(&GcPause { gc_id: 1, name: "mark", stack: None });
+        recorder.flush().unwrap();
+        rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL)
+            .unwrap();
+    }
+    let (directory, rings) =
+        (tempfile::tempdir().unwrap(), tempfile::tempdir_in("/dev/shm").unwrap());
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.args(["--exact", "files::the_export_of_a_process_that_died_is_not_complete"]);
+    child.env(CHILD, "").env("VMREC_RINGS", rings.path()).current_dir(&directory).output().unwrap();
+    export(directory.path(), "run.jfr --to csv -o out")
+        .env("VMREC_RINGS", rings.path())
+        .assert()
+        .success();
+    let read = |table: &str| read_csv(directory.path().join(format!("out/{table}/run.csv")));
+    assert_eq!(read("recordings")[0]["complete"], "false");
+    assert!(read("spans").iter().any(|row| row["name"].starts_with("the process died")));
 }

@@ -10,6 +10,7 @@ use vmrec::write::*;
 pub const ORIGIN: i64 = 1_800_000_000_000_000_000;
 pub const MS: u64 = 1_000_000;
 pub const FRAMES: u64 = 40;
+pub const SAFEPOINTS: u64 = 11;
 
 pub type Writer = ChunkWriter<StreamSink<Vec<u8>>>;
 
@@ -61,6 +62,28 @@ pub fn game(out: &mut Writer) -> std::io::Result<()> {
         }
         let length = if number % 10 == 0 { 18 } else { 10 };
         out.write(at(0, length), &Frame { number, budget: millis(16), cpu_time: Some(millis(9)) })?;
+    }
+    Ok(())
+}
+
+/// Safepoints of 5 ms, one every 10 ms from 10 ms on, each with a collection inside. New chunks start
+/// after none, one and two of their three events in turn.
+pub fn safepoints(out: &mut Writer) -> std::io::Result<()> {
+    let vm = Thread::new("VM Thread", 9);
+    for safepoint_id in 1..=SAFEPOINTS {
+        let at = |offset, length| At::span((safepoint_id * 10 + offset) * MS, length * MS).on(&vm);
+        let rotate_after = |out: &mut Writer, events| match safepoint_id % 4 == events {
+            true => out.rotate(),
+            false => Ok(()),
+        };
+        rotate_after(out, 0)?;
+        let begin = SafepointBegin { safepoint_id, total_thread_count: 1, native_thread_count: 0 };
+        out.write(at(0, 1), &begin)?;
+        rotate_after(out, 1)?;
+        out.write(at(2, 1), &GcPause { gc_id: 1, name: "young", stack: None })?;
+        out.write(at(1, 3), &VmOperation { operation: "Collect", safepoint: true, safepoint_id })?;
+        rotate_after(out, 2)?;
+        out.write(at(4, 1), &SafepointEnd { safepoint_id })?;
     }
     Ok(())
 }

@@ -6,6 +6,7 @@
 #[cfg(feature = "parquet")]
 mod engines;
 mod files;
+mod hostile;
 mod made;
 mod perfetto;
 mod profiles;

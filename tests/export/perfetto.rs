@@ -66,6 +66,30 @@ fn spans_keep_their_lengths_however_they_overlap_and_whenever_they_come() {
 }
 
 #[test]
+#[ignore = "needs Python with Perfetto"]
+fn a_safepoint_in_two_chunks_is_one_slice_around_its_collection() {
+    let trace = trace_of(&made::directory(made::safepoints).path().join("run.jfr"));
+    let shown = |slice: &Value| json!([slice["name"], slice["duration"], slice["inside"]]);
+    let slices: Vec<_> = trace["slices"].as_array().unwrap().iter().map(shown).collect();
+    let each = [json!(["Collect", 5 * MS, []]), json!(["young", MS, ["Collect"]])];
+    assert_eq!(slices, vec![each; made::SAFEPOINTS as usize].concat());
+}
+
+#[test]
+#[ignore = "needs Python with Perfetto"]
+fn no_slice_lies_deeper_than_perfetto_goes() {
+    let (call, main) =
+        (HostCall { name: "f", cpu_time: None, stack: None }, Thread::new("main", 1));
+    let directory = made::directory(|out| {
+        (0..600).try_for_each(|at| out.write(At::span(at, 2000 - 2 * at).on(&main), &call))
+    });
+    let trace = trace_of(&directory.path().join("run.jfr"));
+    let slices = trace["slices"].as_array().unwrap();
+    let deepest = slices.iter().map(|slice| slice["inside"].as_array().unwrap().len() + 1).max();
+    assert_eq!((slices.len(), deepest), (600, Some(512)));
+}
+
+#[test]
 #[ignore = "needs Python with Perfetto, a JDK and the corpus"]
 fn a_trace_of_hotspot_has_the_collectors_work_as_the_jdk_prints_it() {
     let file = corpus("jfr/hotspot/jdk25-g1.jfr");

@@ -20,6 +20,7 @@ fn folded_stacks_weigh_guest_code_pauses_and_host_calls() {
         update (game.lua);think (game.lua) 160000000\n";
     assert_eq!(folded(""), expected);
     assert_eq!(folded("--during missed "), expected.replace("0\n", "\n"));
+    assert_eq!(folded("--during missed --budget 9ms "), expected);
     assert_eq!(
         folded("--alloc "),
         format!("update (game.lua);spawn (game.lua) {}\n", 512 * FRAMES)

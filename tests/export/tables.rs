@@ -221,3 +221,35 @@ fn each_event_of_a_hotspot_recording_has_its_row() {
     }
     assert!(compared > 100, "only {compared} columns were compared");
 }
+
+#[test]
+fn a_safepoint_in_two_chunks_is_one_span() {
+    let directory = made::directory(made::safepoints);
+    made::record(&directory.path().join("next.jfr"), made::safepoints);
+    let rows = table(directory.path(), "run.jfr next.jfr", "spans");
+    let safepoints = rows.iter().filter(|row| row["kind"] == "safepoint");
+    let columns = "source start_unix_ns duration_ns name thread";
+    let expected = ["run.jfr", "next.jfr"].into_iter().flat_map(|file| {
+        let start = |number| ORIGIN as u64 + number * 10 * MS;
+        (1..=made::SAFEPOINTS)
+            .map(move |it| format!("{file} {} 5000000 Collect VM Thread", start(it)))
+    });
+    let mut found = Vec::from_iter(safepoints.map(|row| cells(row, columns)));
+    let mut expected = Vec::from_iter(expected);
+    found.sort();
+    expected.sort();
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn any_timed_event_can_be_the_frame_even_if_a_chunk_lacks_it() {
+    let directory = made::directory(|out| {
+        out.write(At::span(0, 1), &GcPause { gc_id: 1, name: "mark", stack: None })?;
+        out.rotate()?;
+        made::game(out)
+    });
+    let frames = table(directory.path(), "run.jfr --frame HostCall --budget 4ms", "frames");
+    let frames: Vec<_> =
+        frames.iter().map(|row| cells(row, "duration_ns budget_ns late number")).collect();
+    assert_eq!(frames, vec!["5000000 4000000 true "; FRAMES as usize]);
+}

@@ -1,7 +1,7 @@
 //! `export`: other tools' formats, for one recording or many.
 
 use crate::cli::Outcome;
-use crate::cli::analyse::{print, tell_caveats, tell_fleet};
+use crate::cli::analyse::{FrameArgs, print, tell_caveats, tell_fleet};
 use crate::cli::inspect::{InputArgs, read_files};
 use std::path::PathBuf;
 use vmrec::analysis::{During, Source, TreeOptions};
@@ -39,6 +39,8 @@ pub struct Args {
     /// For pprof and folded: only the thread with this name or id
     #[arg(long)]
     thread: Option<String>,
+    #[command(flatten)]
+    frames: FrameArgs,
     /// Print what was written into a directory as JSON
     #[arg(long)]
     json: bool,
@@ -46,10 +48,12 @@ pub struct Args {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let Self::Export(Args { input, to, output, table, alloc, during, thread, json }) = self;
+        let Self::Export(Args { input, to, output, table, alloc, during, thread, frames, json }) =
+            self;
         let source = if alloc { Source::Allocation } else { Source::Execution };
         let profile = TreeOptions { source, during, thread, ..TreeOptions::default() };
-        let options = Options { format: to, tables: table, profile };
+        let (frame_event, frame_budget) = (frames.frame, frames.budget.map(|it| it.0));
+        let options = Options { format: to, tables: table, profile, frame_event, frame_budget };
         options.check()?;
         let export = |files: &[PathBuf], destination: &Destination| -> anyhow::Result<Exported> {
             let is_alone = files.len() == input.files.len();

@@ -3,18 +3,22 @@
 //! An event is recorded when it ends, so a frame may be a chunk later than the pauses inside it.
 //! Each chunk's slices therefore wait for the next chunk, and then go out in order.
 
+mod event;
 mod packets;
 mod proto;
 mod track;
 mod tracks;
 
-use super::Error;
-use super::chunks::{Ledger, Slice};
+use super::ledger::Ledger;
+use super::seams::Seams;
+use super::slice::Slice;
+use super::{Error, Options};
 use crate::analysis::Caveats;
 use crate::read::Reader;
 use crate::timeline::{Load, Span, StackId, ThreadId};
+use event::Detail;
 use packets::{Packets, Texts};
-use proto::{DebugAnnotation, UNIT_SIZE_BYTES};
+use proto::UNIT_SIZE_BYTES;
 use std::cmp::Reverse;
 use std::io::{self, Write};
 use tracks::Tracks;
@@ -27,13 +31,19 @@ const DETAILS: [&str; 7] =
 const ABSENT: i64 = -1;
 
 /// Returns the number of slices and counter values.
-pub(super) fn write(reader: &mut Reader, out: impl Write) -> Result<(u64, Caveats), Error> {
-    let load = Load { samples: false, allocations: false, lines: false, ..Load::all() };
+pub(super) fn write(
+    reader: &mut Reader,
+    options: &Options,
+    out: impl Write,
+) -> Result<(u64, Caveats), Error> {
+    let load =
+        options.load(Load { samples: false, allocations: false, lines: false, ..Load::all() });
     let mut trace = Trace::new(out);
     reader.map_chunks(
         |chunk| Ok::<_, Error>((Slice::of(&chunk, &load)?, chunk.start_ns())),
         |loaded| loaded.and_then(|(slice, start)| Ok(trace.add_chunk(slice, start)?)),
     )?;
+    trace.end_run()?;
     let caveats = trace.ledger.close(&reader.report())?;
     Ok((trace.finish()?, caveats))
 }
@@ -68,6 +78,7 @@ struct Trace<W> {
     packets: Packets<W>,
     tracks: Tracks,
     ledger: Ledger,
+    seams: Seams,
     /// The run of the latest chunk.
     run: usize,
     waiting: Vec<Waiting>,
@@ -94,20 +105,31 @@ impl<W: Write> Trace<W> {
     fn new(out: W) -> Self {
         let mut packets = Packets::new(out);
         DETAILS.iter().for_each(|name| _ = packets.text(Texts::DetailNames, name));
-        let (tracks, ledger, run, waiting, records) = Default::default();
-        Self { packets, tracks, ledger, run, waiting, records }
+        let (tracks, ledger, seams, run, waiting, records) = Default::default();
+        Self { packets, tracks, ledger, seams, run, waiting, records }
     }
 
     fn add_chunk(&mut self, mut slice: Slice, start: i64) -> io::Result<()> {
         let place = self.ledger.add(slice.take_entry());
         if place != self.run {
-            self.write_before(None)?;
+            self.end_run()?;
         }
         self.run = place;
         self.tracks.add_process(&mut self.packets, place, &self.ledger.runs[place]);
+        let joined = self.seams.add(std::mem::take(&mut slice.outer_safepoints));
+        joined.iter().chain([&slice]).for_each(|slice| self.add_slice(slice));
+        self.write_before(Some(start))
+    }
+
+    fn end_run(&mut self) -> io::Result<()> {
+        self.seams.finish().inspect(|slice| self.add_slice(slice));
+        self.write_before(None)
+    }
+
+    fn add_slice(&mut self, slice: &Slice) {
         let (run, symbols) = (&slice.run, &slice.symbols);
         let mut ids = Ids {
-            slice: &slice,
+            slice,
             labels: symbols
                 .labels()
                 .map(|id| self.label(symbols.kind_of(id), &symbols[id].name))
@@ -126,7 +148,8 @@ impl<W: Write> Trace<W> {
         for span in &run.pauses {
             if span.is_burst() {
                 let steps = run.steps(span);
-                let details = [steps.count as i64, steps.paused, steps.longest];
+                let details =
+                    [steps.count.try_into().unwrap_or(i64::MAX), steps.paused, steps.longest];
                 self.add_span(&mut ids, span, Lane::Bursts, Level::Burst, details);
             } else {
                 self.add_span(&mut ids, span, Lane::Own, Level::Pause, [ABSENT; 3]);
@@ -135,8 +158,7 @@ impl<W: Write> Trace<W> {
         for span in &run.phases {
             self.add_span(&mut ids, span, Lane::Own, Level::Phase, [ABSENT; 3]);
         }
-        self.add_heap(&slice);
-        self.write_before(Some(start))
+        self.add_heap(slice);
     }
 
     fn add_frames(&mut self, ids: &mut Ids) {
@@ -181,17 +203,16 @@ impl<W: Write> Trace<W> {
         let process = self.tracks.process(self.run);
         let place =
             self.tracks.named(&mut self.packets, process, "Heap used", Some(UNIT_SIZE_BYTES));
+        let track = self.tracks.all[place as usize].uuid;
         for point in &slice.run.heap {
-            let (track, used) =
-                (self.tracks.all[place as usize].uuid, point.used.min(i64::MAX as u64));
-            self.packets.count(track, slice.unix_ns(point.time), used as i64);
+            self.packets.count(track, slice.unix_ns(point.time), point.used);
         }
         self.records += slice.run.heap.len() as u64;
     }
 
     fn label(&mut self, kind: &str, name: &str) -> [u32; 2] {
         [(Texts::Categories, kind), (Texts::Names, name)]
-            .map(|(table, text)| self.packets.text(table, text) as u32)
+            .map(|(table, text)| self.packets.text(table, text))
     }
 
     #[inline]
@@ -216,7 +237,7 @@ impl<W: Write> Trace<W> {
         let symbols = &ids.slice.symbols;
         *ids.functions[stack.index()].get_or_insert_with(|| {
             let name = symbols.guest_function(stack).map(|function| symbols[function].full_name());
-            name.map_or(0, |name| self.packets.text(Texts::DetailValues, &name) as u32)
+            name.map_or(0, |name| self.packets.text(Texts::DetailValues, &name))
         })
     }
 
@@ -228,7 +249,7 @@ impl<W: Write> Trace<W> {
         for slice in self.waiting.drain(..due) {
             let track = &mut self.tracks.all[slice.track as usize];
             track.add(&mut self.packets, slice.start..slice.end, |packets, uuid| {
-                packets.begin(uuid, slice.start, slice.label.map(u64::from), slice.annotations());
+                packets.begin(uuid, slice.start, slice.label, slice.details());
             });
             self.packets.write_from(1 << 18)?;
         }
@@ -261,19 +282,14 @@ impl<W: Write> Trace<W> {
 }
 
 impl Waiting {
-    fn annotations(&self) -> impl Iterator<Item = DebugAnnotation> {
-        let function = DebugAnnotation {
-            name_iid: 1,
-            string_value_iid: self.function.into(),
-            int_value: None,
-        };
+    #[inline]
+    fn details(&self) -> [Option<Detail>; 4] {
         let first = if self.level == Level::Burst { 5 } else { 2 };
-        let numbers = self.details.into_iter().zip(first..).filter(|&(value, _)| value != ABSENT);
-        let number = |(value, name_iid)| DebugAnnotation {
-            name_iid,
-            int_value: Some(value),
-            string_value_iid: 0,
+        let number = |place: u8| {
+            let value = self.details[usize::from(place)].try_into().ok()?;
+            Some(Detail::Number(first + place, value))
         };
-        (self.function != 0).then_some(function).into_iter().chain(numbers.map(number))
+        let function = (self.function != 0).then_some(Detail::Text(1, self.function));
+        [function, number(0), number(1), number(2)]
     }
 }

@@ -1,58 +1,28 @@
 //! The part of Perfetto's `perfetto_trace.proto` that is written. Names and numbers are its own.
+//! [`super::event`] has `TrackEvent`.
 
 use prost::Message;
 
 /// A trace is its packets, each as field 1 with a length before it.
 pub const PACKET_KEY: u8 = 1 << 3 | 2;
 
+/// The id of the one sequence that all packets are in.
+pub const SEQUENCE: u8 = 1;
+
 pub const SEQ_INCREMENTAL_STATE_CLEARED: u32 = 1;
 pub const SEQ_NEEDS_INCREMENTAL_STATE: u32 = 2;
-pub const TYPE_SLICE_BEGIN: i32 = 1;
-pub const TYPE_SLICE_END: i32 = 2;
-pub const TYPE_COUNTER: i32 = 4;
 pub const UNIT_SIZE_BYTES: i32 = 3;
 
 #[derive(Message)]
 pub struct TracePacket {
-    #[prost(uint64, optional, tag = "8")]
-    pub timestamp: Option<u64>,
     #[prost(uint32, tag = "10")]
     pub trusted_packet_sequence_id: u32,
-    #[prost(message, optional, tag = "11")]
-    pub track_event: Option<TrackEvent>,
-    #[prost(message, optional, boxed, tag = "12")]
-    pub interned_data: Option<Box<InternedData>>,
+    #[prost(message, optional, tag = "12")]
+    pub interned_data: Option<InternedData>,
     #[prost(uint32, tag = "13")]
     pub sequence_flags: u32,
-    #[prost(message, optional, boxed, tag = "60")]
-    pub track_descriptor: Option<Box<TrackDescriptor>>,
-}
-
-#[derive(Message)]
-pub struct TrackEvent {
-    /// The definition has a list, which is not packed, so one value is a list of one.
-    #[prost(uint64, tag = "3")]
-    pub category_iid: u64,
-    #[prost(message, repeated, tag = "4")]
-    pub debug_annotations: Vec<DebugAnnotation>,
-    #[prost(int32, tag = "9")]
-    pub r#type: i32,
-    #[prost(uint64, tag = "10")]
-    pub name_iid: u64,
-    #[prost(uint64, tag = "11")]
-    pub track_uuid: u64,
-    #[prost(int64, optional, tag = "30")]
-    pub counter_value: Option<i64>,
-}
-
-#[derive(Clone, Copy, Message)]
-pub struct DebugAnnotation {
-    #[prost(uint64, tag = "1")]
-    pub name_iid: u64,
-    #[prost(int64, optional, tag = "4")]
-    pub int_value: Option<i64>,
-    #[prost(uint64, tag = "17")]
-    pub string_value_iid: u64,
+    #[prost(message, optional, tag = "60")]
+    pub track_descriptor: Option<TrackDescriptor>,
 }
 
 #[derive(Message)]

@@ -1,7 +1,7 @@
 //! Keeps the slices of a track nested.
 //!
 //! An end closes whichever slice began last, so two that overlap in part would swap their lengths.
-//! One that does not fit goes on a spare track below. Perfetto draws tracks of one name as one.
+//! One that does not fit goes on a spare track. Perfetto draws siblings of one name as one.
 
 use super::packets::Packets;
 use super::proto::TrackDescriptor;
@@ -9,6 +9,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::io::Write;
 use std::ops::Range;
+
+/// Perfetto drops a slice that begins any deeper, and its end then closes the parent.
+const MAX_DEPTH: usize = 512;
 
 pub struct Track {
     pub uuid: u64,
@@ -38,7 +41,8 @@ impl Track {
         begin: impl FnOnce(&mut Packets<W>, u64),
     ) {
         self.close_until(packets, time.start);
-        if time.start >= self.reached && self.open.last().is_none_or(|&end| time.end <= end) {
+        let is_nested = self.open.last().is_none_or(|&end| time.end <= end);
+        if time.start >= self.reached && is_nested && self.open.len() < MAX_DEPTH {
             self.reached = time.start;
             self.open.push(time.end);
             return begin(packets, self.uuid);

@@ -3,7 +3,7 @@
 use super::packets::Packets;
 use super::proto::*;
 use super::track::Track;
-use crate::export::chunks::Entry;
+use crate::export::ledger::Entry;
 use crate::timeline::Thread;
 use foldhash::{HashMap, HashSet};
 use std::io::Write;

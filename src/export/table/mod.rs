@@ -5,6 +5,7 @@
 mod columns;
 mod csv;
 mod events;
+mod files;
 mod names;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -12,22 +13,25 @@ mod rows;
 mod standard;
 mod store;
 
-use super::chunks::{self, Emit, Entry, Ledger, Slice};
-use super::destination::file_name;
-use super::{Counted, Error, Exported, Options, Written};
+use super::chunks::{self, Emit};
+use super::ledger::{self, Entry, Ledger};
+use super::seams::{Piece, Seams};
+use super::slice::Slice;
+use super::{Error, Exported, Options, Written};
 use crate::analysis::Caveats;
 use crate::edit::Output;
 use crate::read::{Chunk, Filter, Reader, Verdict};
 use crate::timeline::{Joined, Load, Part};
 use crate::wire::RecordingId;
-use foldhash::{HashMap, HashSet};
+use files::{Directory, Files, Single};
+use foldhash::HashSet;
 use names::Names;
-use rows::{Batch, Filled, Origin, Table};
+use rows::{Batch, Filled, Origin};
 use standard::Standard;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
-use store::{Files, Store};
+use std::sync::{Arc, Mutex, PoisonError};
+use store::Store;
 
 /// Writes one table into a stream, and returns the number of rows.
 pub(super) fn write_one(
@@ -37,7 +41,7 @@ pub(super) fn write_one(
 ) -> Result<(u64, Caveats), Error> {
     let spans = [Standard::Spans.name().to_owned()];
     let tables = if options.tables.is_empty() { &spans } else { &options.tables[..] };
-    write_as(reader, options, &Wanted::new(tables), &mut Single(Some(out)))
+    write_as(reader, options, &Wanted::new(tables, options), &mut Single(Some(out)))
 }
 
 /// Writes each table into a file that `create` makes, given its path below the directory.
@@ -47,10 +51,9 @@ pub(super) fn write_all(
     name: &str,
     create: impl FnMut(&Path) -> io::Result<Output>,
 ) -> Result<Exported, Error> {
-    let (uses, written) = Default::default();
-    let mut files =
-        Directory { create, name, extension: options.format.extension(), uses, written };
-    let (records, caveats) = write_as(reader, options, &Wanted::new(&options.tables), &mut files)?;
+    let mut files = Directory::new(name, options.format.extension(), create);
+    let wanted = Wanted::new(&options.tables, options);
+    let (records, caveats) = write_as(reader, options, &wanted, &mut files)?;
     Ok(Exported { written: Written { records, ..files.written }, caveats })
 }
 
@@ -67,73 +70,35 @@ fn write_as(
     }
 }
 
-struct Single<W>(Option<W>);
-
-impl<W: Write + Send> Files for Single<W> {
-    type Out = W;
-
-    const IS_SINGLE: bool = true;
-
-    fn open(&mut self, _: &Table) -> Result<W, Error> {
-        Ok(self.0.take().expect("the store opens one file"))
-    }
-
-    fn close(&mut self, mut out: W) -> Result<(), Error> {
-        Ok(out.flush()?)
-    }
-}
-
-struct Directory<'a, C> {
-    create: C,
-    name: &'a str,
-    extension: &'a str,
-    /// How many files each folder has got. A type needs another each time that its fields change.
-    uses: HashMap<String, usize>,
-    written: Written,
-}
-
-impl<C: FnMut(&Path) -> io::Result<Output>> Files for Directory<'_, C> {
-    type Out = Counted<Output>;
-
-    const IS_SINGLE: bool = false;
-
-    fn open(&mut self, table: &Table) -> Result<Self::Out, Error> {
-        let Self { name, extension, .. } = *self;
-        let folder =
-            format!("{}{}", if table.is_events { "events/" } else { "" }, file_name(&table.name));
-        let path =
-            match self.uses.entry(folder.to_lowercase()).and_modify(|uses| *uses += 1).or_insert(1)
-            {
-                1 => format!("{folder}/{name}.{extension}"),
-                uses => format!("{folder}/{name}+{uses}.{extension}"),
-            };
-        Ok(Counted::new((self.create)(path.as_ref())?))
-    }
-
-    fn close(&mut self, Counted { out, bytes }: Self::Out) -> Result<(), Error> {
-        self.written.files += 1;
-        self.written.bytes += bytes;
-        Ok(out.commit()?)
-    }
-}
-
 /// The tables that are asked for.
 struct Wanted {
     standard: Vec<Standard>,
     events: Option<Filter>,
+    /// What `spans` and `frames` are made from.
+    load: Load,
 }
 
 impl Wanted {
-    fn new(names: &[String]) -> Self {
+    fn new(names: &[String], options: &Options) -> Self {
         let is_named = |table: &Standard| names.iter().any(|name| name.trim() == table.name());
-        let standard =
+        let standard: Vec<_> =
             Standard::ALL.into_iter().filter(|it| names.is_empty() || is_named(it)).collect();
         let is_event = |name: &&String| Standard::ALL.iter().all(|it| it.name() != name.trim());
         let filter = Filter {
             events: names.iter().filter(is_event).cloned().collect(),
             ..Filter::default()
         };
-        Self { standard, events: (names.is_empty() || !filter.events.is_empty()).then_some(filter) }
+        let events = (names.is_empty() || !filter.events.is_empty()).then_some(filter);
+        let spans = standard.contains(&Standard::Spans);
+        let load = options.load(Load {
+            phases: spans,
+            concurrent: spans,
+            host_calls: spans,
+            stacks: spans,
+            frames: standard.contains(&Standard::Frames),
+            ..Load::pauses()
+        });
+        Self { standard, events, load }
     }
 
     fn has(&self, table: Standard) -> bool {
@@ -144,9 +109,49 @@ impl Wanted {
 /// What a worker hands on.
 enum Message<B> {
     Rows(Filled<B>),
-    /// The chunk's run, and a sentence for each name that matches none of its types.
-    Run(Entry, Vec<String>),
+    /// It comes before the chunk's rows.
+    Chunk(Box<Heading>),
     Pauses(Box<Part>),
+}
+
+struct Heading {
+    run: Entry,
+    origin: Arc<Origin>,
+    /// The chunk's size.
+    bytes: usize,
+    outer_safepoints: Vec<Piece>,
+    /// A sentence for each name that matches none of its types.
+    unmatched: Vec<String>,
+}
+
+/// Adds the safepoints that [`Seams`] joins to `spans`.
+#[derive(Default)]
+struct Safepoints {
+    seams: Seams,
+    /// Of the latest chunk.
+    origin: Option<Arc<Origin>>,
+}
+
+impl Safepoints {
+    fn add<B: Batch>(
+        &mut self,
+        pieces: Vec<Piece>,
+        origin: Arc<Origin>,
+        store: &mut Store<B, impl Files>,
+    ) -> Result<(), Error> {
+        if self.origin.as_ref().is_some_and(|last| last.recording != origin.recording) {
+            self.end_run(store)?;
+        }
+        let (whole, origin) = (self.seams.add(pieces), self.origin.insert(origin));
+        whole.map_or(Ok(()), |whole| standard::spans(&whole, origin, |rows| store.add(rows)))
+    }
+
+    fn end_run<B: Batch>(&mut self, store: &mut Store<B, impl Files>) -> Result<(), Error> {
+        let Some((whole, origin)) = self.seams.finish().zip(self.origin.take()) else {
+            return Ok(());
+        };
+        standard::spans(&whole, &origin, |rows| store.add(rows))
+    }
 }
 
 /// The stacks that have a row.
@@ -160,19 +165,25 @@ fn write<B: Batch>(
     wanted.standard.iter().try_for_each(|table| store.declare(&table.table()).map(drop))?;
     let (mut ledger, mut pauses, stacks) =
         (Ledger::default(), Joined::default(), KnownStacks::default());
-    let mut unmatched: Option<Vec<String>> = None;
+    let (mut safepoints, mut unmatched) = (Safepoints::default(), None::<Vec<String>>);
     let work = |chunk: &Chunk, emit: Emit<Message<B>>| convert(chunk, wanted, &stacks, emit);
     chunks::stream(reader, work, |message| {
         match message {
             Message::Rows(filled) => store.add(filled)?,
-            Message::Run(entry, here) => {
-                ledger.add(entry);
+            Message::Chunk(heading) => {
+                let Heading { run, origin, bytes, outer_safepoints, unmatched: here } = *heading;
+                ledger.add(run);
+                store.allow_for(bytes);
+                if wanted.has(Standard::Spans) {
+                    safepoints.add(outer_safepoints, origin, &mut store)?;
+                }
                 unmatched.get_or_insert_with(|| here.clone()).retain(|it| here.contains(it));
             }
             Message::Pauses(part) => pauses.add(*part),
         }
         Ok(())
     })?;
+    safepoints.end_run(&mut store)?;
     let (report, unmatched) = (reader.report(), unmatched.unwrap_or_default());
     if store.is_empty() {
         let others = Standard::ALL.map(Standard::name).join(", ");
@@ -182,7 +193,7 @@ fn write<B: Batch>(
         )));
     }
     let mut caveats = ledger.close(&report)?;
-    caveats.notices.extend(unmatched.into_iter().map(chunks::information));
+    caveats.notices.extend(unmatched.into_iter().map(ledger::information));
 
     let pauses = pauses.finish(&report, &Load::pauses())?;
     for (place, run) in ledger.runs.iter().enumerate() {
@@ -208,26 +219,23 @@ fn convert<B: Batch>(
     emit: Emit<Message<B>>,
 ) -> Result<(), Error> {
     let rows = |filled| emit(Message::Rows(filled));
-    let spans = wanted.has(Standard::Spans);
-    let load = Load {
-        phases: spans,
-        concurrent: spans,
-        host_calls: spans,
-        stacks: spans,
-        frames: wanted.has(Standard::Frames),
-        ..Load::pauses()
-    };
-    let mut slice = Slice::of(chunk, &load)?;
+    let mut slice = Slice::of(chunk, &wanted.load)?;
     let origin = Origin::new(&slice.run.id, &slice.source, &slice.run.labels)?;
     let unmatched = wanted.events.iter().flat_map(|it| it.unmatched(chunk.metadata().types.iter()));
-    emit(Message::Run(slice.take_entry(), unmatched.collect()))?;
+    emit(Message::Chunk(Box::new(Heading {
+        run: slice.take_entry(),
+        origin: origin.clone(),
+        bytes: chunk.bytes().len(),
+        outer_safepoints: std::mem::take(&mut slice.outer_safepoints),
+        unmatched: unmatched.collect(),
+    })))?;
     if wanted.has(Standard::Pauses) {
         emit(Message::Pauses(Box::new(Part::of(chunk, &Load::pauses()))))?;
     }
-    if spans {
+    if wanted.has(Standard::Spans) {
         standard::spans(&slice, &origin, rows)?;
     }
-    if load.frames {
+    if wanted.has(Standard::Frames) {
         standard::frames(&slice, &origin, rows)?;
     }
     drop(slice);

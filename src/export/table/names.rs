@@ -9,11 +9,15 @@ use crate::timeline::Function;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hasher};
 use std::sync::Arc;
 
 /// How many structs deep JSON goes. Pools refer to each other in circles.
 const JSON_DEPTH: usize = 6;
+
+/// How many bytes of text are remembered. Past that they are forgotten, and worked out again.
+const REMEMBERED_BYTES: usize = 32 << 20;
 
 pub struct Names<'a> {
     chunk: &'a Chunk,
@@ -21,6 +25,7 @@ pub struct Names<'a> {
     is_script: bool,
     /// By type and key.
     pooled: HashMap<(usize, u64), String>,
+    pooled_bytes: usize,
     /// The text of the latest value that is in no pool.
     latest: String,
     /// Each method's place in `functions`, by its key.
@@ -37,7 +42,17 @@ impl<'a> Names<'a> {
     pub fn new(chunk: &'a Chunk) -> Self {
         let (pooled, latest, methods, functions, stacks, frames) = Default::default();
         let is_script = Function::are_scripts(chunk);
-        Self { chunk, is_script, pooled, latest, methods, functions, stacks, frames }
+        Self {
+            chunk,
+            is_script,
+            pooled,
+            pooled_bytes: 0,
+            latest,
+            methods,
+            functions,
+            stacks,
+            frames,
+        }
     }
 
     /// A value's name if it has one, or else JSON.
@@ -56,9 +71,16 @@ impl<'a> Names<'a> {
             self.latest = describe()?;
             return Ok(&self.latest);
         };
+        if self.pooled_bytes > REMEMBERED_BYTES {
+            (self.pooled, self.pooled_bytes) = Default::default();
+        }
         Ok(match self.pooled.entry(key) {
-            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::hash_map::Entry::Vacant(new) => new.insert(describe()?),
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let text = new.insert(describe()?);
+                self.pooled_bytes += text.len();
+                text
+            }
         })
     }
 
@@ -83,15 +105,22 @@ impl<'a> Names<'a> {
             chunk.metadata().types.iter().filter(|ty| ty.name.ends_with(".types.StackTrace"));
         let entries = types.filter_map(|ty| chunk.pool(ty.id)).flat_map(|pool| pool.entries());
         let mut rows = Rows::new(Standard::Stacks.table(), origin);
-        let (mut text, mut at_lines) = (String::new(), HashMap::default());
+        let (mut text, mut at_lines, mut remembered) = (String::new(), HashMap::default(), 0);
         for stack in entries.filter_map(|entry| entry.value().as_stack()) {
             let (id, innermost) = self.read_stack(stack);
             if !is_new(id) {
                 continue;
             }
+            if remembered > REMEMBERED_BYTES {
+                (at_lines, remembered) = Default::default();
+            }
             text.clear();
             for &(place, line) in self.frames.iter().rev() {
-                let at_line = || self.functions[place as usize].0.at_line(line).replace(';', ":");
+                let at_line = || {
+                    let name = self.functions[place as usize].0.at_line(line).replace(';', ":");
+                    remembered += name.len();
+                    name
+                };
                 text.extend((!text.is_empty()).then_some(';'));
                 text.push_str(at_lines.entry((place, line)).or_insert_with(at_line));
                 if text.len() > MAX_CELL_BYTES {

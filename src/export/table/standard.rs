@@ -3,7 +3,8 @@
 use super::rows::{Batch, Cell, Filled, Kind, Origin, Rows, Table};
 use crate::analysis::{Selection, Sliding, worst_thread};
 use crate::export::Error;
-use crate::export::chunks::{Entry, Slice};
+use crate::export::ledger::Entry;
+use crate::export::slice::Slice;
 use crate::timeline::{Notice, NoticeCode, Run, Span, Symbols, ThreadId};
 use std::sync::Arc;
 
@@ -73,8 +74,7 @@ pub fn spans<B: Batch>(
     mut emit: impl FnMut(Filled<B>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let (run, symbols) = (&slice.run, &slice.symbols);
-    let function =
-        |stack| symbols.guest_function(stack).map(|function| symbols[function].full_name());
+    let names: Vec<_> = symbols.functions().map(|id| symbols[id].full_name()).collect();
     let mut functions = vec![None; symbols.stacks().len()];
     let calls = run.host_calls.iter().map(|call| (&call.span, "host-call", call.cpu));
     let pauses =
@@ -98,8 +98,8 @@ pub fn spans<B: Batch>(
             // A phase stops no one but those whom its pause does.
             (role != "phase").then(|| label.scope.name()).into(),
             functions[span.stack.index()]
-                .get_or_insert_with(|| function(span.stack))
-                .as_deref()
+                .get_or_insert_with(|| symbols.guest_function(span.stack))
+                .map(|function| names[function.index()].as_str())
                 .into(),
             steps.map(|steps| steps.count as i64).into(),
             steps.map(|steps| steps.paused).into(),

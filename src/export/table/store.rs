@@ -3,9 +3,11 @@
 //! A file is opened only once it has enough to write, or at the end. Most tables are small, so a
 //! fleet with hundreds for each recording has few files open.
 
+use super::files::Files;
 use super::rows::{Batch, Filled, Table, TableFile};
 use crate::export::Error;
 use crate::limits::export::MAX_TABLES;
+use crate::limits::output::{EXPANSION_ALLOWANCE, MAX_EXPANSION};
 use foldhash::HashMap;
 use std::io::Write;
 use std::mem;
@@ -14,24 +16,14 @@ use std::sync::Arc;
 /// How many bytes all tables together may have gathered.
 const MAX_GATHERED: usize = 48 << 20;
 
-/// Where tables go.
-pub trait Files {
-    type Out: Write + Send;
-
-    /// Whether there is room for only one.
-    const IS_SINGLE: bool;
-
-    fn open(&mut self, table: &Table) -> Result<Self::Out, Error>;
-
-    fn close(&mut self, out: Self::Out) -> Result<(), Error>;
-}
-
-pub struct Store<'a, B: Batch, F: Files> {
+pub(super) struct Store<'a, B: Batch, F: Files> {
     files: &'a mut F,
     places: HashMap<Arc<Table>, usize>,
     tables: Vec<Gathered<B, F::Out>>,
     bytes: usize,
     rows: u64,
+    /// How many more bytes of rows the input so far justifies.
+    room: usize,
 }
 
 struct Gathered<B: Batch, W: Write + Send> {
@@ -43,7 +35,13 @@ struct Gathered<B: Batch, W: Write + Send> {
 
 impl<'a, B: Batch, F: Files> Store<'a, B, F> {
     pub fn new(files: &'a mut F) -> Self {
-        Self { files, places: HashMap::default(), tables: Vec::new(), bytes: 0, rows: 0 }
+        let (places, tables, bytes, rows) = Default::default();
+        Self { files, places, tables, bytes, rows, room: EXPANSION_ALLOWANCE }
+    }
+
+    /// Makes room for the rows of so many more bytes of input.
+    pub fn allow_for(&mut self, input: usize) {
+        self.room = self.room.saturating_add(input.saturating_mul(MAX_EXPANSION));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -91,6 +89,13 @@ impl<'a, B: Batch, F: Files> Store<'a, B, F> {
         if rows == 0 {
             return Ok(());
         }
+        self.room = self.room.checked_sub(batch.bytes()).ok_or_else(|| {
+            Error::Refused(format!(
+                "at `{}`, the tables grow past {MAX_EXPANSION} times the size of the input, which \
+                is the limit; pick others with --table",
+                table.name
+            ))
+        })?;
         let gathered = &mut self.tables[place];
         self.rows += rows;
         self.bytes += batch.bytes();

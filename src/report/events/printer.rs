@@ -2,6 +2,7 @@
 
 use super::page::Page;
 use super::{json, text};
+use crate::limits::output::{EXPANSION_ALLOWANCE, MAX_EXPANSION};
 use crate::limits::read::{MAX_EXPANDED_BYTES, MAX_REFERENCE_DEPTH};
 use crate::read::{self, Chunk, ErrorKind, Events, Filter, parallel};
 use crate::text::Size;
@@ -9,12 +10,14 @@ use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, mem};
 
+const USUAL_STACK_DEPTH: usize = 5;
 const BATCH_EVENTS: usize = 512;
 /// A batch of large events stops here, and its rest is formatted as it is written.
 const BATCH_BYTES: usize = 4 << 20;
 
 /// The forms that events are printed in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
     /// For people, with units.
     #[default]
@@ -38,14 +41,15 @@ pub struct PrintOptions {
 
 impl Default for PrintOptions {
     fn default() -> Self {
-        Self { format: Format::Text, filter: Filter::default(), stack_depth: 5 }
+        Self { format: Format::Text, filter: Filter::default(), stack_depth: USUAL_STACK_DEPTH }
     }
 }
 
 /// Why printing stopped.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum PrintError {
-    /// An event expands past a limit.
+    /// An event, or the whole input, expands past a limit.
     Read(read::Error),
     /// The output failed.
     Write(io::Error),
@@ -90,6 +94,8 @@ pub struct Printer<W> {
     out: W,
     options: PrintOptions,
     started: bool,
+    /// How many more bytes the input so far justifies.
+    room: usize,
 }
 
 const JSON_OPENING: &str = "{\n  \"recording\": {\n    \"events\": [";
@@ -102,12 +108,15 @@ type Turn = (i64, u64);
 impl<W: Write> Printer<W> {
     /// A printer that has written nothing yet.
     pub fn new(out: W, options: PrintOptions) -> Self {
-        Self { out, options, started: false }
+        Self { out, options, started: false, room: EXPANSION_ALLOWANCE }
     }
 
     /// Prints the wanted events of a chunk, and flushes.
     pub fn print(&mut self, chunk: &Chunk) -> Result<(), PrintError> {
-        let Self { out, options, started } = self;
+        let Self { out, options, started, room } = self;
+        let ratio =
+            MAX_EXPANSION.saturating_mul(options.stack_depth.div_ceil(USUAL_STACK_DEPTH).max(1));
+        *room = room.saturating_add(chunk.bytes().len().saturating_mul(ratio));
         chunk.report_incomplete();
         // Whoever asks for everything is told of all damage. A filter reads only what it needs.
         if options.filter == Filter::default() {
@@ -132,6 +141,7 @@ impl<W: Write> Printer<W> {
             },
             |(mut page, mut rest)| loop {
                 let mut text = &page.out[..];
+                *room = room.checked_sub(text.len()).ok_or_else(|| too_much(chunk, ratio))?;
                 if options.format == Format::Json
                     && !text.is_empty()
                     && !mem::replace(started, true)
@@ -161,6 +171,14 @@ impl<W: Write> Printer<W> {
         self.out.flush()?;
         Ok(self.out)
     }
+}
+
+fn too_much(chunk: &Chunk, ratio: usize) -> PrintError {
+    let message = format_args!(
+        "the events expand past {ratio} times the size of the input, which is the limit; \
+        print other types, or a shorter time"
+    );
+    PrintError::Read(read::Error::new(chunk.file(), ErrorKind::Limit, message))
 }
 
 /// Formats events until the page is full, and returns those that are left.

@@ -4,13 +4,13 @@ mod join;
 mod meaning;
 mod part;
 mod resolve;
-mod safepoints;
+pub(crate) mod safepoints;
 mod stacks;
 
 use crate::import::Detail;
 
-pub(crate) use join::{Joined, gaps_of};
-pub(crate) use part::Part;
+pub(crate) use join::{Joined, gaps_of, no_such_event};
+pub(crate) use part::{Part, UNNUMBERED};
 
 /// What to load. Pauses, gaps and notices always are; other events are skipped unless asked for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -17,11 +17,11 @@ use std::mem;
 use std::ops::Range;
 
 /// The number of a frame that has none of its own, until its place is known.
-pub(super) const UNNUMBERED: u64 = u64::MAX;
+pub(crate) const UNNUMBERED: u64 = u64::MAX;
 
 /// Events of one run, with times since 1970.
 #[derive(Default)]
-pub(super) struct Draft {
+pub(crate) struct Draft {
     pub run: Run,
     pub safepoints: Vec<Mark>,
     /// The time between samples that HotSpot was set to.
@@ -33,7 +33,7 @@ pub(super) struct Draft {
 
 /// What tells a run that had no pauses from one whose pauses went unrecorded.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Clues {
+pub(crate) struct Clues {
     /// Whether another producer wrote it. vmrec declares a type only when it is used.
     pub is_foreign: bool,
     pub has_pause_types: bool,
@@ -57,7 +57,7 @@ pub struct Part {
     pub recording: RecordingId,
     pub file: String,
     pub time: Range<i64>,
-    pub(super) draft: Draft,
+    pub(crate) draft: Draft,
     pub symbols: Symbols,
     pub(super) stacks: StackList,
     /// The event types, if the one to take as the frame is not among them.

@@ -7,14 +7,14 @@ use crate::timeline::Span;
 use crate::timeline::run::sort_by_key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Edge {
+pub(crate) enum Edge {
     Begin,
     Operation,
     End,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Mark {
+pub(crate) struct Mark {
     pub span: Span,
     /// Zero if the producer does not number its safepoints.
     pub id: u64,
@@ -22,7 +22,7 @@ pub(super) struct Mark {
 }
 
 /// One span for each safepoint, named after its longest operation.
-pub(super) fn join(marks: &mut [Mark]) -> impl Iterator<Item = Span> {
+pub(crate) fn join(marks: &mut [Mark]) -> impl Iterator<Item = Span> {
     sort_by_key(marks, |mark| (mark.span.start, mark.id, mark.edge));
     let belong_together = |before: &Mark, next: &Mark| {
         let is_continued = before.edge != Edge::End && next.edge != Edge::Begin;
