@@ -1,9 +1,10 @@
 //! Where a command's result goes: never over an input, and whole or not at all.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use tempfile::{Builder, TempPath};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -27,8 +28,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 pub struct Output {
     name: PathBuf,
     out: BufWriter<Box<dyn Write + Send>>,
-    /// The hidden file that is being written, and the one that it will become.
-    pending: Option<(TempPath, PathBuf)>,
+    pending: Option<Hidden>,
 }
 
 impl Output {
@@ -57,8 +57,15 @@ impl Output {
         self.flush()?;
         let Self { name, out, pending } = self;
         drop(out);
-        let Some((hidden, target)) = pending else { return Ok(()) };
-        hidden.persist(target).map_err(|failed| at(&name)(failed.error))
+        pending.map_or(Ok(()), Hidden::reveal).map_err(at(&name))
+    }
+
+    /// Deletes every output of this process that is not whole yet, and calls `exit`. Until that
+    /// returns, any thread that starts or ends an output waits. It is for a handler of Ctrl-C.
+    pub fn discard_all(exit: impl FnOnce()) {
+        let hidden = all_hidden();
+        hidden.iter().for_each(|path| remove(path));
+        exit();
     }
 
     fn open(
@@ -89,8 +96,8 @@ impl Output {
             _ => {}
         }
         let create = |path: &Path| options(mode).write(true).create_new(true).open(path);
-        let (file, hidden) = hidden().make_in(directory_of(&target), create)?.into_parts();
-        Ok(output(Box::new(file), Some((hidden, target))))
+        let (file, hidden) = Hidden::create(target, create)?;
+        Ok(output(Box::new(file), Some(hidden)))
     }
 }
 
@@ -105,15 +112,51 @@ impl Write for Output {
     }
 }
 
-/// Names that a reader of the directory passes over.
-pub(super) fn hidden() -> Builder<'static, 'static> {
-    let mut builder = Builder::new();
-    builder.prefix(".vmrec-").suffix(".part");
-    builder
+/// A file or a directory that is being written, under a name that readers pass over. It is deleted
+/// when it is dropped.
+pub(super) struct Hidden {
+    pub path: PathBuf,
+    target: PathBuf,
 }
 
-pub(super) fn directory_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
+impl Hidden {
+    /// Has `create` make it beside `target`. That must fail if its path is taken.
+    pub fn create<T>(
+        target: PathBuf,
+        create: impl FnMut(&Path) -> io::Result<T>,
+    ) -> io::Result<(T, Self)> {
+        let directory = target.parent().filter(|parent| *parent != Path::new(""));
+        let (mut all, mut names) = (all_hidden(), tempfile::Builder::new());
+        names.prefix(".vmrec-").suffix(".part").disable_cleanup(true);
+        let (made, path) = names.make_in(directory.unwrap_or(Path::new(".")), create)?.into_parts();
+        all.insert(path.to_path_buf());
+        Ok((made, Self { path: path.to_path_buf(), target }))
+    }
+
+    /// Gives it the name of its target.
+    pub fn reveal(self) -> io::Result<()> {
+        let mut all = all_hidden();
+        fs::rename(&self.path, &self.target).map(|()| _ = all.remove(&self.path))
+    }
+}
+
+impl Drop for Hidden {
+    fn drop(&mut self) {
+        let mut all = all_hidden();
+        if all.remove(&self.path) {
+            remove(&self.path);
+        }
+    }
+}
+
+fn all_hidden() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    static ALL: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    ALL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn remove(path: &Path) {
+    // Something has gone wrong already, and that is what the user needs to hear.
+    _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
 }
 
 pub(super) fn is_standard(path: &Path) -> bool {

@@ -1,14 +1,13 @@
 //! A directory with one file for each chunk, which appears whole or not at all.
 
-use super::output::{Output, at, directory_of, hidden, is_standard, refusal};
+use super::output::{Hidden, Output, at, is_standard, refusal};
 use crate::write::{Flush, Sink, StreamSink};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
-use tempfile::TempDir;
 
 pub(super) struct Parts {
     target: PathBuf,
-    hidden: TempDir,
+    hidden: Hidden,
     count: u64,
     open: Option<StreamSink<Output>>,
 }
@@ -21,16 +20,15 @@ impl Parts {
             return Err(at(target)(refusal("the parts need a directory that is new or empty")));
         }
         let target = target.canonicalize().unwrap_or_else(|_| target.to_owned());
-        let hidden = hidden().tempdir_in(directory_of(&target)).map_err(at(&target))?;
+        let create = |path: &Path| fs::create_dir(path);
+        let ((), hidden) = Hidden::create(target.clone(), create).map_err(at(&target))?;
         Ok(Self { target, hidden, count: 0, open: None })
     }
 
-    pub fn commit(mut self) -> io::Result<()> {
+    pub fn commit(self) -> io::Result<()> {
         // Only Unix renames over an empty directory. If this fails, the rename says why.
         let _ = fs::remove_dir(&self.target);
-        fs::rename(&self.hidden, &self.target).map_err(at(&self.target))?;
-        self.hidden.disable_cleanup(true);
-        Ok(())
+        self.hidden.reveal().map_err(at(&self.target))
     }
 }
 
@@ -40,7 +38,7 @@ impl Sink for Parts {
             Some(part) => part,
             None => {
                 self.count += 1;
-                let path = self.hidden.path().join(format!("chunk-{:06}.jfr", self.count));
+                let path = self.hidden.path.join(format!("chunk-{:06}.jfr", self.count));
                 StreamSink::new(Output::recording(path, None::<&Path>)?)
             }
         };

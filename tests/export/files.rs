@@ -198,3 +198,36 @@ fn the_export_of_a_process_that_died_is_not_complete() {
     assert_eq!(read("recordings")[0]["complete"], "false");
     assert!(read("spans").iter().any(|row| row["name"].starts_with("the process died")));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_interrupted_command_leaves_nothing() {
+    use rustix::process::{Pid, Signal, kill_process};
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{Command, Stdio};
+    let recording = fs::read(made::directory(made::game).path().join("run.jfr")).unwrap();
+    for (arguments, signal) in [
+        ("export - --to perfetto -o out", Signal::INT),
+        ("report - -o out", Signal::TERM),
+        ("diff - - -o out", Signal::INT),
+        ("merge - -o out", Signal::HUP),
+        ("cut - --split -o out", Signal::INT),
+    ] {
+        let directory = tempfile::tempdir().unwrap();
+        // Whoever runs the tests may be ignoring these signals.
+        let mut command = Command::new("env");
+        command.args(["--default-signal", env!("CARGO_BIN_EXE_vmrec")]).args(arguments.split(' '));
+        let mut child = command.current_dir(&directory).stdin(Stdio::piped()).spawn().unwrap();
+        // The input stays open, so the command cannot end by itself.
+        let mut input = child.stdin.take().unwrap();
+        input.write_all(&recording.repeat(20)).unwrap();
+        let has_begun = |_| {
+            std::thread::sleep(Duration::from_millis(5));
+            !names(directory.path()).is_empty()
+        };
+        assert!((0..4000).any(has_begun), "{arguments}");
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(Signal::INT.as_raw()), "{arguments}");
+        assert_eq!(names(directory.path()), [""; 0], "{arguments}");
+    }
+}

@@ -34,6 +34,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let files = [&args.old, &args.new];
+    if args.output.is_some() {
+        crate::cli::edit::discard_outputs_if_interrupted();
+    }
     let page = args.output.as_ref().map(|path| Output::create(path, files)).transpose()?;
     let load = args.frames.load(args.selection.load(Load::why()));
     let profile = |file: &PathBuf| {

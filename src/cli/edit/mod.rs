@@ -1,9 +1,12 @@
 //! The commands that check a recording or make a new one of it.
 
 mod cut;
+mod interrupt;
 mod merge;
 mod repair;
 mod verify;
+
+pub use interrupt::discard_outputs_if_interrupted;
 
 use super::inspect::InputArgs;
 use super::{Outcome, tell};
@@ -32,6 +35,7 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<Outcome> {
+        discard_outputs_if_interrupted();
         match self {
             Self::Verify(args) => verify::run(&args),
             Self::Repair(files) => repair::run(&files),

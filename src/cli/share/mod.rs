@@ -16,6 +16,7 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<Outcome> {
+        super::edit::discard_outputs_if_interrupted();
         match self {
             Self::Report(args) => report::run(&args),
             Self::Export(command) => command.run(),
