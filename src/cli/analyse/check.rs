@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "PERCENT")]
     max_gc_share: Option<Percent>,
     /// A TOML file with these flags as keys; a flag overrides its key
-    #[arg(long, value_name = "TOML")]
+    #[arg(long, value_name = "FILE")]
     budgets: Option<PathBuf>,
     #[command(flatten)]
     selection: SelectionArgs,

@@ -77,8 +77,7 @@ pub fn load_timeline(
     show_progress: bool,
     load: &Load,
 ) -> anyhow::Result<Timeline> {
-    let mut logs = logs.clone();
-    logs.detail = load.detail();
+    let logs = logs.needing(load.detail());
     Ok(read_files(files, &logs, show_progress, |reader| Ok(Timeline::read(reader, load)?))?.0)
 }
 

@@ -14,13 +14,13 @@ use super::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Say why each frame was late
+    /// Say why each frame was late or, without frames, what each hitch was made of
     #[command(after_help = "Example:\n  vmrec why run.jfr --budget 8ms")]
     Why(why::Args),
     /// Count the pauses, and find the hitches with a sliding window
     #[command(after_help = "Example:\n  vmrec pauses gc.log --window 100ms --threshold 20ms")]
     Pauses(pauses::Args),
-    /// Compute the exact minimum mutator utilisation
+    /// Compute the minimum mutator utilisation: the least share of any window left to the program
     #[command(after_help = "Example:\n  vmrec mmu run.jfr --window 16ms --window 1s")]
     Mmu(mmu::Args),
     /// Show where the time or the memory went, as a call tree

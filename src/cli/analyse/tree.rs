@@ -12,7 +12,7 @@ pub struct Args {
     #[command(flatten)]
     input: InputArgs,
     /// What the nodes stand for
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, value_name = "LEVEL")]
     by: Grouping,
     /// Start from what ran, and go up to its callers
     #[arg(long, conflicts_with = "flat")]
@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long)]
     alloc: bool,
     /// Look only at this part of the time
-    #[arg(long, value_enum)]
+    #[arg(long, value_enum, value_name = "PART")]
     during: Option<During>,
     #[command(flatten)]
     frames: FrameArgs,

@@ -18,8 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
-    let mut logs = args.input.logs.clone();
-    logs.detail = Detail::Collections;
+    let logs = args.input.logs.needing(Detail::Collections);
     let (timeline, read) = read_files(&args.input.files, &logs, true, |reader| {
         Ok(GcTimeline::read(reader, &Load::pauses())?)
     })?;

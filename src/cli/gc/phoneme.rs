@@ -36,8 +36,8 @@ impl FormatArgs {
         selection: &SelectionArgs,
         sliding: &SlidingArgs,
     ) -> anyhow::Result<Outcome> {
-        let (mut logs, load) = (input.logs.clone(), selection.load(Load::pauses()));
-        logs.detail = if self.verbose { Detail::Everything } else { Detail::Pauses };
+        let detail = if self.verbose { Detail::Everything } else { Detail::Pauses };
+        let (logs, load) = (input.logs.needing(detail), selection.load(Load::pauses()));
         let (source, read) = read_files(&input.files, &logs, true, |reader| {
             Ok(Source::read(reader, &load, self.verbose)?)
         })?;

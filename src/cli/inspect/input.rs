@@ -17,7 +17,7 @@ const FINDINGS_TOLD: usize = 20;
 
 #[derive(clap::Args)]
 pub struct InputArgs {
-    /// Recordings, logs, traces or directories of them, packed or not; - is standard input
+    /// Recordings, logs, traces or directories of them, compressed or not; - is standard input
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     #[command(flatten)]

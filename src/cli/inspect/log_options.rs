@@ -1,21 +1,24 @@
 //! The flags that say how to read imported formats. Every command that reads has them.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use vmrec::import::{Catalog, Detail};
 use vmrec::input::LogOptions;
 
 #[derive(Clone, clap::Args)]
 pub struct LogArgs {
-    /// The texts of an OpenJ9 trace: J9TraceFormat.dat or OMRTraceFormat.dat; repeat it for both
-    #[arg(long, value_name = "FILE", value_parser = read_catalog)]
+    /// The JVM's J9TraceFormat.dat or OMRTraceFormat.dat, for the texts; repeat it for both
+    #[arg(long, value_name = "FILE", value_parser = read_catalog, help_heading = "For an OpenJ9 trace")]
     catalog: Vec<Catalog>,
-    /// What the command needs of a log. Less is faster.
     #[arg(skip)]
-    pub detail: Detail,
+    detail: Detail,
 }
 
 impl LogArgs {
+    /// The same, for a command that needs only so much of a log. Less is faster.
+    pub fn needing(&self, detail: Detail) -> Self {
+        Self { detail, ..self.clone() }
+    }
+
     pub fn options(&self) -> LogOptions {
         LogOptions {
             detail: self.detail,
@@ -25,5 +28,5 @@ impl LogArgs {
 }
 
 fn read_catalog(path: &str) -> std::io::Result<Catalog> {
-    Catalog::read(&PathBuf::from(path))
+    Catalog::read(path.as_ref())
 }

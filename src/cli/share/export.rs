@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long)]
     alloc: bool,
     /// For pprof and folded: only this part of the time
-    #[arg(long, value_enum)]
+    #[arg(long, value_enum, value_name = "PART")]
     during: Option<During>,
     /// For pprof and folded: only the thread with this name or id
     #[arg(long)]

@@ -28,11 +28,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
-    let (files, mut logs) = (&args.input.files, args.input.logs.clone());
+    let InputArgs { files, logs } = &args.input;
     let mut output = Output::create(&args.output, files)?;
     let load =
         args.frames.load(args.selection.load(Load { allocation_times: false, ..Load::all() }));
-    logs.detail = load.detail();
+    let logs = logs.needing(load.detail());
     let (timeline, read) =
         read_files(files, &logs, true, |reader| Ok(GcTimeline::read(reader, &load)?))?;
     let options = Options {
