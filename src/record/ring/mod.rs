@@ -32,6 +32,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// The bytes before the data, in a ring that is a file.
+#[cfg(any(target_os = "linux", feature = "read"))]
 pub(super) const HEADER_LEN: usize = 4096;
 
 /// Each side's words have a pair of cache lines to themselves.
