@@ -2,7 +2,7 @@
 //! use. No other byte is copied, which is what makes a cut fit to remove secrets.
 
 use super::select::{Selector, is_thread};
-use super::shape::Spot;
+use super::shape::{Key, Spot, Spots};
 use super::source::Source;
 use super::stand_in::stand_in;
 use super::types::Types;
@@ -14,6 +14,11 @@ use std::sync::Arc;
 
 /// Damage to a file costs the flush that it is in, so flushes are kept to this size.
 const FLUSH_SIZE: usize = 256 << 10;
+
+/// How many keys are remembered as asked for. Stacks name the same methods over and over.
+const RECENT_KEYS: usize = 1 << 12;
+/// The pool of a place among those that is free.
+const NO_POOL: u32 = u32::MAX;
 
 /// What is left of one chunk.
 pub(super) struct Piece {
@@ -56,7 +61,7 @@ pub(super) fn copy(source: &Source, selector: &Selector) -> Piece {
         numbers: Numbers {
             source,
             wanted: Vec::new(),
-            last_keys: vec![None; pools],
+            recent: Box::new([(NO_POOL, 0); RECENT_KEYS]),
             start: 0,
             end_ns: 0,
         },
@@ -116,8 +121,7 @@ impl Copier<'_> {
         let start = out.len();
         out.push(0);
         varint::push(out, types.ids[index][0]);
-        if types.shapes.copy(index, fields, out, |spot, it| self.numbers.change(spot, it)).is_none()
-        {
+        if types.shapes.copy(index, fields, out, &mut self.numbers).is_none() {
             out.truncate(start);
             self.numbers.forget();
             // Enters the fault in the reader's report.
@@ -133,15 +137,15 @@ impl Copier<'_> {
             }
         }
         self.batch.latest_ns = self.batch.latest_ns.max(Some(self.numbers.end_ns));
-        while let Some(wanted) = self.numbers.wanted.pop() {
-            if self.seen[wanted.pool].insert(wanted.key) {
-                self.entry(wanted);
+        while let Some((Key { pool, is_descriptor }, key)) = self.numbers.wanted.pop() {
+            if self.seen[pool as usize].insert(key) {
+                self.entry(pool as usize, key, is_descriptor);
             }
         }
         Some(())
     }
 
-    fn entry(&mut self, Wanted { pool, key, is_descriptor }: Wanted) {
+    fn entry(&mut self, pool: usize, key: u64, is_descriptor: bool) {
         let (source, types) = (self.source, &self.source.types);
         let made;
         let bytes = match source.entry(pool, key) {
@@ -160,43 +164,39 @@ impl Copier<'_> {
         };
         let Batch { entries, values, .. } = &mut self.batch;
         let start = values.len();
-        match types.shapes.copy(pool, bytes, values, |spot, it| self.numbers.change(spot, it)) {
+        match types.shapes.copy(pool, bytes, values, &mut self.numbers) {
             Some(()) => entries.push((pool, key, start..values.len())),
             None => values.truncate(start),
         }
     }
 }
 
-struct Wanted {
-    pool: usize,
-    key: u64,
-    is_descriptor: bool,
-}
-
 /// Turns the numbers inside values into the output's, and collects the keys among them.
 struct Numbers<'a> {
     source: &'a Source,
-    wanted: Vec<Wanted>,
-    /// By pool. Most keys repeat the one before.
-    last_keys: Vec<Option<u64>>,
+    wanted: Vec<(Key, u64)>,
+    /// Pools and keys that have been wanted, each at its [`place`].
+    recent: Box<[(u32, u64); RECENT_KEYS]>,
     /// The start of the event at hand, in its own ticks.
     start: i64,
     end_ns: i64,
 }
 
-impl Numbers<'_> {
+impl Spots for Numbers<'_> {
+    #[inline(always)]
+    fn key(&mut self, key: Key, value: u64) {
+        let recent = &mut self.recent[place(key, value)];
+        if *recent != (key.pool, value) {
+            *recent = (key.pool, value);
+            self.wanted.push((key, value));
+        }
+    }
+
     #[inline(always)]
     fn change(&mut self, spot: Spot, number: u64) -> u64 {
         let Source { chunk, types, origin_ns, .. } = self.source;
         let ticks = number as i64;
         let changed = match spot {
-            Spot::Key { pool, is_descriptor } => {
-                let pool = pool as usize;
-                if self.last_keys[pool].replace(number) != Some(number) {
-                    self.wanted.push(Wanted { pool, key: number, is_descriptor });
-                }
-                return number;
-            }
             Spot::TypeId => return types.id(number, 0).unwrap_or(number),
             Spot::Start => {
                 (self.start, self.end_ns) = (ticks, chunk.unix_ns(ticks));
@@ -214,10 +214,19 @@ impl Numbers<'_> {
         // The least long stands for no value.
         if ticks == i64::MIN { number } else { changed as u64 }
     }
+}
 
+impl Numbers<'_> {
     /// Drops the keys of an event that was not copied after all.
     #[cold]
     fn forget(&mut self) {
-        self.wanted.drain(..).for_each(|wanted| self.last_keys[wanted.pool] = None);
+        self.wanted.drain(..).for_each(|(key, value)| self.recent[place(key, value)].0 = NO_POOL);
     }
+}
+
+/// Fibonacci hashing, which spreads keys that count up and keys that differ only in high bits.
+#[inline(always)]
+fn place(key: Key, value: u64) -> usize {
+    let mixed = (value ^ u64::from(key.pool) << 40).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mixed >> (64 - RECENT_KEYS.ilog2())) as usize
 }

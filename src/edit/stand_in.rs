@@ -1,7 +1,7 @@
 //! Pool entries to put in place of lost ones. The JDK cannot print a frame without a method, nor a
 //! method without a class, name and descriptor; JMC needs a frame's type.
 
-use super::shape::{Spot, Step};
+use super::shape::Step;
 use super::types::Types;
 use crate::wire::{string_tag, varint};
 
@@ -21,11 +21,9 @@ pub(super) fn stand_in(types: &Types, index: usize, is_descriptor: bool) -> Opti
     for (field, member) in ty.fields.iter().zip(&types.shapes.members[index]) {
         match (member.step, &*field.name) {
             _ if member.is_array => value.push(0),
-            (Step::Spot(Spot::Key { .. }), "type" | "name") => varint::push(&mut value, NAME_KEY),
-            (Step::Spot(Spot::Key { .. }), "descriptor") => {
-                varint::push(&mut value, DESCRIPTOR_KEY)
-            }
-            (Step::Number | Step::Spot(_), _) => value.push(0),
+            (Step::Key(_), "type" | "name") => varint::push(&mut value, NAME_KEY),
+            (Step::Key(_), "descriptor") => varint::push(&mut value, DESCRIPTOR_KEY),
+            (Step::Number | Step::Spot(_) | Step::Key(_), _) => value.push(0),
             (Step::Fixed(len), _) => value.resize(value.len() + usize::from(len), 0),
             (Step::Text(_), name) => {
                 let text = if is_descriptor || name == "descriptor" { DESCRIPTOR } else { NAME };

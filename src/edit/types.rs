@@ -4,7 +4,7 @@
 //! by type id and key, for the next. So an event's id goes with its name, a pool's id goes with
 //! its layout, and each pool has a second id to move to when its keys change their meaning.
 
-use super::shape::{Shapes, Spot, Step};
+use super::shape::{Key, Shapes, Step};
 use crate::read::Chunk;
 use crate::schema::metadata::{Annotations, Field, Metadata, Type};
 use crate::wire::{CHECKPOINT_RECORD, Seal};
@@ -150,7 +150,7 @@ impl Registry {
 fn identities(metadata: &Metadata, shapes: &Shapes) -> Vec<Identity> {
     let mut has_pool = vec![false; metadata.types.len()];
     for member in shapes.members.iter().flatten() {
-        if let Step::Spot(Spot::Key { pool, .. }) | Step::Text(pool) = member.step {
+        if let Step::Key(Key { pool, .. }) | Step::Text(pool) = member.step {
             has_pool[pool as usize] = true;
         }
     }
