@@ -1,6 +1,6 @@
 //! Tells a log's format by letting the parsers try its first lines.
 
-use super::hotspot::GcLog;
+use super::hotspot::{GcLog, Stamp};
 use super::lines::{Parser, each_line};
 use super::openj9::Header;
 use super::output::Output;
@@ -34,8 +34,8 @@ pub struct Log {
     /// For a trace, its header and that header's length. The stream goes on from there.
     pub(super) trace: Option<(Header, usize)>,
     format: Format,
-    /// For a GC log, its first date and uptime.
-    first_stamp: Option<(Option<i64>, Option<i64>)>,
+    /// For a GC log, its first stamp.
+    first_stamp: Option<Stamp>,
 }
 
 impl Log {
@@ -88,8 +88,7 @@ impl Log {
         self.format
     }
 
-    /// The name that its stream had.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.stream.name
     }
 
@@ -108,8 +107,7 @@ impl Log {
     }
 }
 
-#[allow(clippy::type_complexity, reason = "these are two fields of `Log`")]
-fn try_parsers(head: &[u8]) -> Option<(Format, Option<(Option<i64>, Option<i64>)>)> {
+fn try_parsers(head: &[u8]) -> Option<(Format, Option<Stamp>)> {
     let (mut gc, mut events) =
         (GcLog::new(Output::discarding()), EventLog::new(Output::discarding()));
     let is_event_log = each_line(head, |number, line| {

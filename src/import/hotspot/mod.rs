@@ -13,6 +13,8 @@ mod record;
 mod run;
 mod unified;
 
+pub(super) use record::Stamp;
+
 use super::lines::{Line, Parser};
 use super::output::Output;
 use super::remarks::Place;
@@ -34,9 +36,9 @@ impl<'a> GcLog<'a> {
         self.log.recognised
     }
 
-    /// The date, if there is one, and the uptime of the first record that has a stamp.
-    pub(super) fn first_stamp(&self) -> Option<(Option<i64>, Option<i64>)> {
-        self.log.first_stamp.map(|stamp| (stamp.unix_ns, stamp.uptime_ns))
+    /// The stamp of the first record that has one.
+    pub(super) fn first_stamp(&self) -> Option<Stamp> {
+        self.log.first_stamp
     }
 }
 

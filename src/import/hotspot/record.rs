@@ -2,11 +2,11 @@
 
 use crate::import::names::Name;
 
-/// When a record was written. A log may give either clock, both or neither.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Stamp {
-    pub(super) uptime_ns: Option<i64>,
+/// When a record was written. A log may give either clock, both or neither. The date orders first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::import) struct Stamp {
     pub(super) unix_ns: Option<i64>,
+    pub(super) uptime_ns: Option<i64>,
 }
 
 /// The bytes in use before and after some work.

@@ -128,9 +128,13 @@ fn convert(mut trace: Trace, catalog: &Catalog, out: &mut Output<'_>) {
     activity.finish(out);
     match merged.map(|threads| threads.iter().filter(|thread| thread.has_wrapped()).count()) {
         Ok(0) => {}
-        Ok(wrapped) => out.notice(Code::Info, &format!(
-            "the buffers of some threads ({wrapped}) have wrapped, so their oldest entries are gone and the trace reaches back less far for them"
-        )),
+        Ok(wrapped) => {
+            let message = format!(
+                "the buffers of some threads ({wrapped}) have wrapped, so their oldest entries \
+                are gone and the trace reaches back less far for them"
+            );
+            out.notice(Code::Info, &message);
+        }
         Err(error) => trace.damage.push(cannot_read("the temporary copy of the trace", &error)),
     }
     if clock.is_guess && !threads.is_empty() {

@@ -123,11 +123,18 @@ impl Trace {
             }
             offset += size as u64;
         }
-        if let Some(first) = unsound.first() {
-            self.damage.push(format!("{file}: records with impossible offsets are left out ({}), the first at byte {first}", unsound.len()));
+        if let [first, ..] = unsound[..] {
+            self.damage.push(format!(
+                "{file}: records with impossible offsets are left out ({}), \
+                the first at byte {first}",
+                unsound.len()
+            ));
         }
-        if !record.is_empty() {
-            self.damage.push(format!("{file}: byte {offset}: the trace was cut short; its last record has {} of {size} bytes and is left out", record.len()));
+        if let left @ 1.. = record.len() {
+            self.damage.push(format!(
+                "{file}: byte {offset}: the trace was cut short; \
+                its last record has {left} of {size} bytes and is left out"
+            ));
         }
         Ok(())
     }

@@ -4,16 +4,20 @@
 //! brackets are matched across lines. Concurrent records are printed in one piece, and are lifted
 //! out wherever they stand. Each byte is looked at a bounded number of times.
 
-use super::fields::{self, DATE_LEN, STOPPED};
+mod one_piece;
+mod pause;
+mod prefix;
+
+use super::fields::{self, STOPPED};
 use super::log::Log;
-use super::record::{Change, Concurrent, Edge, Part, Pause, Record, Stamp};
+use super::record::{Change, Edge, Part, Pause, Record, Stamp};
 use crate::import::names::Name;
-use crate::import::number::{
-    MILLISECOND, SECOND, decimal, decimal_at_end, integer, without_digits,
-};
+use crate::import::number::{SECOND, decimal_at_end, integer};
 use crate::import::remarks::Place;
 use crate::limits::import::NESTING;
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memchr2};
+use pause::{CMS, g1_heap, name_cms_pause, qualify};
+use prefix::prefix;
 
 /// What an open bracket holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -199,7 +203,7 @@ impl Parser {
         &mut self,
         line: &[u8],
         at: usize,
-        mut rest: &'a [u8],
+        title: &'a [u8],
         part: Part,
         log: &mut Log<'_>,
     ) -> &'a [u8] {
@@ -217,29 +221,8 @@ impl Parser {
             _ => self.abandon(log),
         }
         let (stamp, id) = prefix(&line[..at]);
-        let name = Name::Fixed(if part == Part::Full { "Pause Full" } else { "Pause Young" });
-        let mut pause = Box::new(Pause { id, part, name, ..Pause::default() });
-        if let Some(after) = rest.strip_prefix(b" pause") {
-            (pause.collector, rest) = ("G1New", after);
-        } else if rest.starts_with(b" remark") || rest.starts_with(b" cleanup") {
-            let name = Name::Fixed(if rest[1] == b'r' { "Pause Remark" } else { "Pause Cleanup" });
-            (pause.part, pause.collector, pause.name) = (Part::Cycle, "G1Old", name);
-        }
-        while let Some((word, after)) = fields::parenthesised(rest) {
-            match word {
-                b"CMS Initial Mark" => name_cms_pause(&mut pause, Part::CycleStart),
-                b"CMS Final Remark" if self.open.is_empty() => {
-                    name_cms_pause(&mut pause, Part::Cycle);
-                }
-                _ if qualify(&mut pause, word) => {}
-                _ => pause.cause = log.names.get(word),
-            }
-            rest = after;
-        }
-        if rest.trim_ascii_start().starts_with(b"--") {
-            pause.failures.evacuation = pause.collector == "G1New";
-            pause.failures.promotion = !pause.failures.evacuation;
-        }
+        let (pause, rest) =
+            pause::from_title(title, id, part, !self.open.is_empty(), &mut log.names);
         self.push(Bracket::Pause, log);
         self.open.push(Open {
             pause,
@@ -341,7 +324,7 @@ impl Parser {
             return text;
         };
         let (stamp, id) = prefix(&line[..at]);
-        match whole_record(&text[..close], id, log) {
+        match one_piece::record(&text[..close], id, log) {
             Some(record) => log.add(stamp, record),
             None if is_pause && !text[..close].ends_with(b", start") => {
                 log.unreadable(log.line, line);
@@ -350,13 +333,6 @@ impl Parser {
         }
         &text[close + 1..]
     }
-}
-
-const CMS: &str = "ConcurrentMarkSweep";
-
-fn name_cms_pause(pause: &mut Pause, part: Part) {
-    let name = if part == Part::CycleStart { "Pause Initial Mark" } else { "Pause Remark" };
-    (pause.part, pause.collector, pause.name) = (part, CMS, Name::Fixed(name));
 }
 
 fn is_array_class(text: &[u8]) -> bool {
@@ -373,130 +349,9 @@ fn is_detail(text: &[u8]) -> bool {
     }
 }
 
-/// Applies a remark in parentheses to its pause. Returns false for any other text, such as a cause.
-fn qualify(pause: &mut Pause, word: &[u8]) -> bool {
-    match word {
-        b"young" | b"concurrent mode interrupted" => {}
-        b"mixed" | b"partial" => pause.name = Name::Fixed("Pause Mixed"),
-        b"initial-mark" => pause.name = Name::Fixed("Pause Initial Mark"),
-        b"promotion failed" => pause.failures.promotion = true,
-        b"concurrent mode failure" => pause.failures.concurrent_mode = true,
-        b"to-space exhausted" | b"to-space overflow" => pause.failures.evacuation = true,
-        _ => return false,
-    }
-    true
-}
-
-/// G1 prints the sizes on a line after the pause: `[Eden: ...]`, or `[ 12M->9M(16M)]` in JDK 6.
-fn g1_heap(text: &[u8], log: &mut Log<'_>) {
-    let Some(pause) = log.last_pause() else { return };
-    if let Some((young, heap)) = text.strip_prefix(b"Eden:").and_then(fields::g1_sizes) {
-        pause.heap = Some(heap);
-        match pause.part {
-            // A mixed collection also frees old regions, which hides what it promoted.
-            Part::Young if &*pause.name == "Pause Mixed" => {}
-            Part::Young => pause.promoted = Some(fields::promoted(young, heap)),
-            Part::Full => pause.collector = "G1Full",
-            Part::CycleStart | Part::Cycle => {}
-        }
-    } else if pause.collector == "G1New" && pause.heap.is_none() {
-        pause.heap = fields::first_change(text).map(|(heap, _)| heap);
-    }
-}
-
-/// The record that `text`, the inside of a pair of brackets, is. Starts and aborts are none.
-fn whole_record(text: &[u8], id: Option<u32>, log: &mut Log<'_>) -> Option<Record> {
-    if let Some(at) = memmem::find(text, b"CMS-concurrent-") {
-        let (name, times) = text[at..].split_at(memchr(b':', &text[at..])?);
-        let (working, rest) = decimal(times[1..].trim_ascii_start())?;
-        let elapsed_ns = decimal(rest.strip_prefix(b"/")?)?.0.nanos(SECOND)?;
-        let phase = Concurrent::new(id, log.names.get(name), elapsed_ns);
-        let working_ns = working.nanos(SECOND);
-        return Some(Record::Concurrent(Concurrent { working_ns, collector: CMS, ..phase }));
-    }
-    if let Some(text) = text.strip_prefix(b"GC ") {
-        let (name, rest) = text.split_at(memmem::find(text, b"-end, ")?);
-        let phase = Concurrent::new(id, log.names.get(name), decimal(&rest[6..])?.0.nanos(SECOND)?);
-        return Some(Record::Concurrent(Concurrent { collector: "G1Old", ..phase }));
-    }
-    let (title, number) = decimal_at_end(text.strip_suffix(b" ms")?)?;
-    let (title, heap) = fields::split_change(title.strip_suffix(b", ")?);
-    let (name, duration_ns) = (log.names.get(title), number.nanos(MILLISECOND)?);
-    let part = match title {
-        b"Concurrent reset" => Part::CycleStart,
-        _ if title.starts_with(b"Pause Init Mark") => Part::CycleStart,
-        _ if title.starts_with(b"Pause Full") => Part::Full,
-        _ => Part::Cycle,
-    };
-    let collector = "Shenandoah";
-    Some(if title.starts_with(b"Pause ") {
-        let pause = Pause { id, duration_ns, part, name, collector, heap, ..Pause::default() };
-        Record::Pause(Box::new(pause), Edge::End)
-    } else {
-        let phase = Concurrent::new(id, name, duration_ns);
-        Record::Concurrent(Concurrent { part, collector, heap, ..phase })
-    })
-}
-
 /// The `, N secs` that `text` ends with. Whoever wrapped the line may have broken it at the comma.
 fn closing_duration(text: &[u8]) -> Option<i64> {
     let (before, number) = decimal_at_end(text.strip_suffix(b"secs")?.trim_ascii_end())?;
     let before = before.trim_ascii_end();
     number.nanos(SECOND).filter(|_| before.is_empty() || before.ends_with(b","))
-}
-
-/// The `DATE: UPTIME: #ID: ` that `text` ends with, any part of which may be missing.
-fn prefix(text: &[u8]) -> (Stamp, Option<u32>) {
-    // Two threads that stamp at once leave `1.0001.000: : `, so separators come in any number.
-    fn before_separator(text: &[u8]) -> Option<&[u8]> {
-        let mut text = text.trim_ascii_end().strip_suffix(b":")?;
-        while let Some(shorter) = text.strip_suffix(b": ") {
-            text = shorter;
-        }
-        Some(text)
-    }
-    let (mut stamp, mut id) = (Stamp::default(), None);
-    let mut field = before_separator(text);
-    if let Some(text) = field
-        && let Some(before) = without_digits(text).strip_suffix(b"#")
-    {
-        id = integer(&text[before.len() + 1..]).and_then(|(id, _)| id.try_into().ok());
-        field = before_separator(before);
-    }
-    while let Some(text @ [whole @ .., b'.' | b',', _, _, _]) = field {
-        let before = without_digits(whole);
-        let glued = match before {
-            [.., b'0'..=b'9', b'.' | b','] if whole.len() - before.len() > 3 => 3,
-            [.., b'0'..=b'9', b'+' | b'-'] if whole.len() - before.len() > 4 => 4,
-            _ => 0,
-        };
-        let uptime = decimal(&text[before.len() + glued..]);
-        stamp.uptime_ns = stamp.uptime_ns.or_else(|| uptime?.0.nanos(SECOND));
-        field = before_separator(before);
-    }
-    if let Some(date) = field.and_then(<[u8]>::last_chunk::<DATE_LEN>) {
-        stamp.unix_ns = fields::date(date);
-    }
-    (stamp, id)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn reads_stamps_that_two_threads_wrote_at_once() {
-        let date = "1970-01-01T05:30:01.500+0530";
-        for (text, uptime_ms, unix_ms) in [
-            (format!("{date}: 12,345: #7: "), Some(12_345), Some(1500)),
-            (format!("{date}: {date}: 12.344: 12.345: "), Some(12_345), Some(1500)),
-            (format!("[CMS{date}: "), None, Some(1500)),
-            (format!("{date}12.345: : "), Some(12_345), None),
-            ("12.34412.345: : ".into(), Some(12_345), None),
-            ("0.0012 secs]".into(), None, None),
-        ] {
-            let [uptime_ns, unix_ns] = [uptime_ms, unix_ms].map(|ms| Some(ms? * MILLISECOND));
-            assert_eq!(prefix(text.as_bytes()).0, Stamp { uptime_ns, unix_ns }, "{text}");
-        }
-    }
 }
