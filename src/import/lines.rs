@@ -3,6 +3,7 @@
 use super::output::Output;
 use super::remarks::Place;
 use crate::limits::import::LINE_BYTES;
+use anstream::adapter::strip_str;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::{self, Read};
 use std::ops::ControlFlow;
@@ -58,19 +59,19 @@ pub(super) fn each_line<B>(
         }
         let filled = match text.read(&mut buffer[kept..]) {
             Ok(0) if too_long => return Ok(visit(number, Line::TooLong)),
-            Ok(0) => return Ok(visit(number, with_plain_spaces(&buffer[..kept], &mut plain))),
+            Ok(0) => return Ok(visit(number, as_plain_text(&buffer[..kept], &mut plain))),
             Ok(count) => kept + count,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
             Err(error) => return Err(error),
         };
-        let (mut start, has_no_break_space) =
-            (0, memchr::memchr(0xa0, &buffer[..filled]).is_some());
+        // The last byte of a no-break space, and the first of a colour code.
+        let (mut start, is_styled) = (0, memchr::memchr2(0xa0, 0x1b, &buffer[..filled]).is_some());
         for end in memchr::memchr2_iter(b'\n', b'\r', &buffer[kept..filled]) {
             let (line, is_return) = (&buffer[start..kept + end], buffer[kept + end] == b'\r');
             if !(after_return && line.is_empty() && !is_return) {
                 let line = match too_long || line.len() > LINE_BYTES {
                     true => Line::TooLong,
-                    false if has_no_break_space => with_plain_spaces(line, &mut plain),
+                    false if is_styled => as_plain_text(line, &mut plain),
                     false => Line::Text(line.trim_ascii_end()),
                 };
                 if let stop @ ControlFlow::Break(_) = visit(number, line) {
@@ -89,10 +90,10 @@ pub(super) fn each_line<B>(
     }
 }
 
-/// A log that was pasted through a web page has no-break spaces.
+/// A log has no-break spaces if it was pasted through a web page, and colours if through a terminal.
 #[cold]
-fn with_plain_spaces<'a>(line: &[u8], plain: &'a mut String) -> Line<'a> {
-    *plain = String::from_utf8_lossy(line).replace('\u{a0}', " ");
+fn as_plain_text<'a>(line: &[u8], plain: &'a mut String) -> Line<'a> {
+    *plain = strip_str(&String::from_utf8_lossy(line).replace('\u{a0}', " ")).collect();
     Line::Text(plain.as_bytes().trim_ascii_end())
 }
 

@@ -100,6 +100,8 @@ fn a_log_reads_the_same_however_it_was_saved() {
             text.replace('.', ",").into_bytes(),
             in_container.into_bytes(),
             text.replace(' ', "\u{a0}").into_bytes(),
+            text.lines().flat_map(|line| format!("\x1b[32m{line}\x1b[0m\n").into_bytes()).collect(),
+            text.replace('\n', "\n\x1b[36mapp_1 |\x1b[0m ").into_bytes(),
             ("[main] starting ] [\n".repeat(5000) + text).into_bytes(),
         ] {
             let log = Imported::files(&[&bytes], &Options::default());

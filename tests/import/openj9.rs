@@ -34,7 +34,7 @@ fn parameters(message: &str) -> Vec<String> {
 #[test]
 #[ignore = "needs the corpus"]
 fn every_tracepoint_is_found_in_order() {
-    let catalog = Arc::new(Catalog::read(&corpus("openj9/catalog.dat")).unwrap());
+    let catalog = Arc::new(Catalog::read(corpus("openj9/catalog.dat")).unwrap());
     for path in traces() {
         let options = Options { catalog: catalog.clone(), ..Options::default() };
         let trace = Imported::files(&[&fs::read(&path).unwrap()], &options);

@@ -28,7 +28,7 @@ pub fn check_text(data: &[u8], format: Format) {
 pub fn check_trace(data: &[u8]) {
     let version = data.windows(4).rposition(|it| it == b"5.1\n" || it == b"5.0\n");
     let (trace, catalog) = data.split_at(version.unwrap_or(data.len()));
-    let catalog = Arc::new(Catalog::parse(&String::from_utf8_lossy(catalog)).unwrap_or_default());
+    let catalog = Arc::new(Catalog::parse(catalog).unwrap_or_default());
     let options = &Options { catalog, ..Options::default() };
     if let Some(recording) = imported(trace, Format::Trace, options) {
         check_recording(trace, Format::Trace, options, &recording);

@@ -28,5 +28,5 @@ impl LogArgs {
 }
 
 fn read_catalog(path: &str) -> std::io::Result<Catalog> {
-    Catalog::read(path.as_ref())
+    Catalog::read(path)
 }

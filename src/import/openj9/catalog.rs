@@ -1,12 +1,17 @@
 //! OpenJ9's message catalogues, and the `printf` templates in them.
 
 use super::header::Layout;
+use crate::import::lines::{Line, each_line};
 use crate::limits::import::CATALOG_BYTES;
 use foldhash::HashMap;
 use std::fmt::Write;
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::ControlFlow;
 use std::path::Path;
+
+const NO_VERSION: &str = "it does not open with the version of a catalogue, 5.0 or 5.1; \
+    give J9TraceFormat.dat or OMRTraceFormat.dat from the JVM's lib directory";
 
 /// The texts of tracepoints, from `J9TraceFormat.dat` and `OMRTraceFormat.dat` in a JVM's `lib`.
 #[derive(Clone, Debug, Default)]
@@ -16,50 +21,54 @@ pub struct Catalog {
 
 impl Catalog {
     /// Reads a file. The error names the file and the line.
-    pub fn read(path: &Path) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        let named = |kind, what: &dyn std::fmt::Display| {
-            io::Error::new(kind, format!("{}: {what}", path.display()))
-        };
-        let read =
-            File::open(path).and_then(|file| file.take(CATALOG_BYTES + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| named(error.kind(), &error))? as u64 > CATALOG_BYTES {
-            return Err(named(io::ErrorKind::InvalidData, &"a catalogue may have at most 64 MiB"));
-        }
-        Self::parse(&String::from_utf8_lossy(&bytes))
-            .map_err(|what| named(io::ErrorKind::InvalidData, &what))
+    pub fn read(path: impl AsRef<Path>) -> io::Result<Self> {
+        let path = path.as_ref();
+        let named =
+            |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
+        File::open(path).and_then(Self::parse).map_err(named)
     }
 
     /// Reads the text of a catalogue, of version 5.0 or 5.1.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let mut catalog = Self::default();
-        let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
-        let mut lines = lines.filter(|(line, _)| !line.trim().is_empty());
-        if !lines.next().is_some_and(|(version, _)| matches!(version.trim(), "5.0" | "5.1")) {
-            return Err("it does not open with the version of a catalogue, 5.0 or 5.1; \
-                        give J9TraceFormat.dat or OMRTraceFormat.dat from the JVM's lib directory"
-                .into());
-        }
-        for (line, number) in lines {
-            let parts = line.split_once('"').and_then(|(head, rest)| {
-                Some((head.split_whitespace().next()?, rest.rsplit_once('"')?.0))
-            });
-            let (id, template) = parts.ok_or_else(|| {
+    pub fn parse(text: impl Read) -> io::Result<Self> {
+        let (mut catalog, mut has_version) = (Self::default(), false);
+        let mut text = text.take(CATALOG_BYTES + 1);
+        let flow = each_line(&mut text, |number, line| {
+            let is_read = match line {
+                Line::Text([]) => true,
+                Line::Text(line) if has_version => {
+                    catalog.add(&String::from_utf8_lossy(line)).is_some()
+                }
+                Line::Text(line) => {
+                    has_version = matches!(line.trim_ascii(), b"5.0" | b"5.1");
+                    has_version
+                }
+                Line::TooLong => false,
+            };
+            if is_read { ControlFlow::Continue(()) } else { ControlFlow::Break(number) }
+        })?;
+        let message = match flow {
+            _ if !has_version => NO_VERSION.into(),
+            _ if text.limit() == 0 => "a catalogue may have at most 64 MiB".into(),
+            ControlFlow::Break(number) => {
                 format!("line {number}: a tracepoint and its quoted text were expected")
-            })?;
-            // Version 5.0 numbers a component's tracepoints by their order.
-            let numbered =
-                id.rsplit_once('.').and_then(|(name, number)| Some((name, number.parse().ok()?)));
-            let component = numbered.map_or(id, |(name, _)| name);
-            let templates = catalog.templates.entry(component.as_bytes().into()).or_default();
-            // The first two characters mark exceptions, entries and exits.
-            let template = template.get(2..).unwrap_or(template);
-            templates.insert(
-                numbered.map_or(templates.len() as u32, |(_, number)| number),
-                template.into(),
-            );
-        }
-        Ok(catalog)
+            }
+            ControlFlow::Continue(()) => return Ok(catalog),
+        };
+        Err(io::Error::new(io::ErrorKind::InvalidData, message))
+    }
+
+    fn add(&mut self, line: &str) -> Option<()> {
+        let (head, rest) = line.split_once('"')?;
+        let (id, template) = (head.split_whitespace().next()?, rest.rsplit_once('"')?.0);
+        // Version 5.0 numbers a component's tracepoints by their order.
+        let numbered =
+            id.rsplit_once('.').and_then(|(name, number)| Some((name, number.parse().ok()?)));
+        let component = numbered.map_or(id, |(name, _)| name);
+        let templates = self.templates.entry(component.as_bytes().into()).or_default();
+        let number = numbered.map_or(templates.len() as u32, |(_, number)| number);
+        // The first two characters mark exceptions, entries and exits.
+        templates.insert(number, template.get(2..).unwrap_or(template).into());
+        Some(())
     }
 
     pub(super) fn template(&self, component: &[u8], number: u32) -> Option<&str> {
@@ -176,10 +185,12 @@ mod tests {
 
     #[test]
     fn numbers_the_older_version_by_position() {
-        let catalog =
-            Catalog::parse("5.0\r\na 0 1 1 N X \"  one\"\r\na 0 1 1 N Y \" >a \"two\"\"\r\n")
-                .unwrap();
-        assert_eq!(catalog.template(b"a", 1), Some("a \"two\""));
-        assert!(Catalog::parse("5.1\nrubbish").unwrap_err().starts_with("line 2"));
+        let text = "5.0\r\na 0 1 1 N X \"  one\"\r\na 0 1 1 N Y \" >a \"two\"\"\r\n";
+        let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.into(), text.replace('\n', "").into_bytes(), utf16] {
+            assert_eq!(Catalog::parse(&bytes[..]).unwrap().template(b"a", 1), Some("a \"two\""));
+        }
+        let error = Catalog::parse(&b"5.1\nrubbish"[..]).unwrap_err();
+        assert!(error.to_string().starts_with("line 2"));
     }
 }
