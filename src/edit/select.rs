@@ -15,6 +15,7 @@ use wildmatch::WildMatch;
 /// Events that mark a gap or carry a notice say how far the rest can be trusted, so they stay
 /// unless `remove` names them.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Cut {
     /// An event stays, whole, if any part of it lies inside.
     pub time: TimeRange,
@@ -26,6 +27,7 @@ pub struct Cut {
 
 /// Events by their type or thread. A name may hold `*` and `?`.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Names {
     /// Type names, with or without their package.
     pub events: Vec<String>,

@@ -41,6 +41,7 @@ use std::sync::Arc;
 
 /// How to import.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// Which events are wanted.
     pub detail: Detail,
@@ -50,6 +51,7 @@ pub struct Options {
 
 /// Which events to write. Each level includes those before it, and a lower one is faster.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Detail {
     /// Pauses, concurrent work, losses and notices.
     Pauses,

@@ -2,14 +2,12 @@
 //!
 //! The importers run on a thread of their own, a few blocks ahead of whoever reads their output.
 
-use crate::import::{self, Log};
+use crate::import::{self, Log, Options};
 use crate::read::{Error, Stream};
 use std::io::{self, Cursor, Read, Write};
 use std::mem;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
-
-pub use crate::import::Options as LogOptions;
 
 const BLOCK_BYTES: usize = 256 << 10;
 const BLOCKS_AHEAD: usize = 4;
@@ -24,7 +22,7 @@ pub(super) struct Imported {
 
 /// Imports all the streams of one command that are not JFR, so a rotated set arrives together.
 /// They are out of their wrappers, not empty, and in the order named.
-pub(super) fn import(streams: Vec<Stream>, options: &LogOptions) -> Result<Imported, Error> {
+pub(super) fn import(streams: Vec<Stream>, options: &Options) -> Result<Imported, Error> {
     let (mut logs, mut unrecognised) = (Vec::new(), Vec::new());
     for stream in streams {
         let name = stream.name.clone();

@@ -3,15 +3,16 @@
 //! Formats are told by content. Everything comes out as JFR, through one [`Reader`].
 #![forbid(unsafe_code)]
 
-pub mod crash;
+pub(crate) mod crash;
 mod files;
 mod follow;
 mod logs;
 mod unwrap;
 
+pub use crash::recoverable;
 pub use follow::follow;
-pub use logs::LogOptions;
 
+use crate::import;
 use crate::read::{Error, ErrorKind, FindingKind, Reader, Stream};
 use std::fs::File;
 use std::io::{self, Read, Seek};
@@ -38,9 +39,10 @@ pub fn open(path: impl AsRef<Path>) -> Result<Reader, Error> {
 
 /// How inputs are opened.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// How to read the formats that are imported.
-    pub logs: LogOptions,
+    pub logs: import::Options,
     /// Counts the bytes that are read. Keep a clone to watch it from another thread.
     pub progress: Arc<Progress>,
 }

@@ -8,6 +8,7 @@ use std::{fmt, io};
 
 /// Why an input could not be read at all.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Error {
     /// The name of the input.
     pub file: String,

@@ -4,7 +4,7 @@ use crate::made::{
     Foreign, MS, ORIGIN, cut, game, holds, intact, repair, save, with_damaged_flush,
 };
 use crate::support::{json, vmrec};
-use vmrec::edit::{Cut, Names};
+use vmrec::edit::Cut;
 use vmrec::events::{GcPause, HostCall};
 use vmrec::read::{Reader, TimeBound, TimeRange};
 use vmrec::schema::{EventDef, FieldDef, FieldType};
@@ -15,15 +15,13 @@ const SECRETS: [&str; 4] = ["vault-password", "vault-thread", "VaultClass", "vau
 
 pub fn between(from_ms: u64, to_ms: u64) -> Cut {
     let bound = |ms| Some(TimeBound::Offset((ms * MS) as i64));
-    Cut { time: TimeRange { from: bound(from_ms), to: bound(to_ms) }, ..Cut::default() }
+    cut_with(|it| it.time = TimeRange { from: bound(from_ms), to: bound(to_ms) })
 }
 
-fn events(name: &str) -> Names {
-    Names { events: vec![name.into()], ..Names::default() }
-}
-
-fn threads(name: &str) -> Names {
-    Names { threads: vec![name.into()], ..Names::default() }
+fn cut_with(change: impl FnOnce(&mut Cut)) -> Cut {
+    let mut cut = Cut::default();
+    change(&mut cut);
+    cut
 }
 
 #[test]
@@ -55,12 +53,12 @@ fn what_only_removed_events_used_is_nowhere_in_the_bytes() {
     assert!(SECRETS.iter().all(|secret| holds(&input, secret)));
     let pauses: Vec<_> = intact(&input).into_iter().step_by(2).collect();
     for selection in [
-        Cut { remove: events("HostCall"), ..Cut::default() },
-        Cut { remove: threads("vault-*"), ..Cut::default() },
-        Cut { remove: threads("700012"), ..Cut::default() },
-        Cut { keep: events("jdk.GCPhase*"), ..Cut::default() },
-        Cut { keep: threads("main"), ..Cut::default() },
-        Cut { keep: Names { categories: vec!["GC".into()], ..Names::default() }, ..Cut::default() },
+        cut_with(|it| it.remove.events.push("HostCall".into())),
+        cut_with(|it| it.remove.threads.push("vault-*".into())),
+        cut_with(|it| it.remove.threads.push("700012".into())),
+        cut_with(|it| it.keep.events.push("jdk.GCPhase*".into())),
+        cut_with(|it| it.keep.threads.push("main".into())),
+        cut_with(|it| it.keep.categories.push("GC".into())),
     ] {
         let (output, _) = cut(&input, &selection);
         assert_eq!(intact(&output), pauses, "{selection:?}");
@@ -89,7 +87,8 @@ fn a_removed_thread_is_not_named_by_the_events_of_others() {
         .write_values("a.Wake", At::instant(1).on(&main), None, &[Value::Thread(&vault)])
         .unwrap();
     let input = writer.finish().unwrap().into_inner();
-    let (output, edited) = cut(&input, &Cut { remove: threads("vault-thread"), ..Cut::default() });
+    let (output, edited) =
+        cut(&input, &cut_with(|it| it.remove.threads.push("vault-thread".into())));
     assert_eq!((edited.events, holds(&output, "vault-thread")), (1, false));
 }
 
@@ -103,7 +102,7 @@ fn a_thread_is_removed_even_where_damage_took_its_name() {
         writer.write(At::span(time, 1).on(&vault), &call).unwrap();
     }
     let input = with_damaged_flush(&writer.finish().unwrap().into_inner(), 1);
-    let (output, _) = cut(&input, &Cut { remove: threads("vault*"), ..Cut::default() });
+    let (output, _) = cut(&input, &cut_with(|it| it.remove.threads.push("vault*".into())));
     assert!(!holds(&output, "vault-password"));
 }
 
@@ -113,8 +112,10 @@ fn a_gap_survives_a_cut_that_it_reaches_into() {
     let gaps = |selection| {
         intact(&cut(&repaired, &selection).0).iter().filter(|it| it.ty == "jdk.DataLoss").count()
     };
-    assert_eq!(gaps(Cut { keep: threads("main"), ..between(420, 430) }), 1);
-    assert_eq!(gaps(Cut { keep: events("GCPhasePause"), ..Cut::default() }), 1);
+    let mut of_main = between(420, 430);
+    of_main.keep.threads.push("main".into());
+    assert_eq!(gaps(of_main), 1);
+    assert_eq!(gaps(cut_with(|it| it.keep.events.push("GCPhasePause".into()))), 1);
     assert_eq!(gaps(between(0, 100)), 0);
 }
 

@@ -346,7 +346,9 @@ proptest! {
             text.replace_range(at..at + length, &new);
         }
         let [all, least] = [Detail::Everything, Detail::Pauses].map(|detail| {
-            let bytes = recording(&[text.as_bytes()], &Options { detail, ..Options::default() });
+            let mut options = Options::default();
+            options.detail = detail;
+            let bytes = recording(&[text.as_bytes()], &options);
             Imported::read(Reader::from_bytes(bytes.unwrap()))
         });
         prop_assert_eq!(all.pauses(), least.pauses());

@@ -36,7 +36,8 @@ fn parameters(message: &str) -> Vec<String> {
 fn every_tracepoint_is_found_in_order() {
     let catalog = Arc::new(Catalog::read(corpus("openj9/catalog.dat")).unwrap());
     for path in traces() {
-        let options = Options { catalog: catalog.clone(), ..Options::default() };
+        let mut options = Options::default();
+        options.catalog = catalog.clone();
         let trace = Imported::files(&[&fs::read(&path).unwrap()], &options);
         let mut found: Vec<_> = (trace.of("openj9.Tracepoint").into_iter())
             .map(|it| {

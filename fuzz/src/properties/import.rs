@@ -28,8 +28,8 @@ pub fn check_text(data: &[u8], format: Format) {
 pub fn check_trace(data: &[u8]) {
     let version = data.windows(4).rposition(|it| it == b"5.1\n" || it == b"5.0\n");
     let (trace, catalog) = data.split_at(version.unwrap_or(data.len()));
-    let catalog = Arc::new(Catalog::parse(catalog).unwrap_or_default());
-    let options = &Options { catalog, ..Options::default() };
+    let options = &mut Options::default();
+    options.catalog = Arc::new(Catalog::parse(catalog).unwrap_or_default());
     if let Some(recording) = imported(trace, Format::Trace, options) {
         check_recording(trace, Format::Trace, options, &recording);
     }
@@ -38,7 +38,9 @@ pub fn check_trace(data: &[u8]) {
 fn check_recording(data: &[u8], format: Format, options: &Options, recording: &[u8]) {
     assert_intact(recording);
     let with_less_detail = || {
-        let less = imported(data, format, &Options { detail: Detail::Pauses, ..options.clone() });
+        let mut options = options.clone();
+        options.detail = Detail::Pauses;
+        let less = imported(data, format, &options);
         assert_eq!(less.as_deref().map(pauses), Some(pauses(recording)));
     };
     let analysed =

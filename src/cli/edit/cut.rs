@@ -3,7 +3,7 @@
 use super::Files;
 use crate::cli::Outcome;
 use crate::cli::inspect::TimeArgs;
-use vmrec::edit::{Cut, Names};
+use vmrec::edit::Cut;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,15 +35,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    let cut = Cut {
-        time: args.time.range()?,
-        keep: Names { events: args.events, categories: args.categories, threads: args.thread },
-        remove: Names {
-            events: args.exclude_events,
-            categories: args.exclude_categories,
-            threads: args.exclude_threads,
-        },
-    };
+    let mut cut = Cut::default();
+    cut.time = args.time.range()?;
+    cut.keep.events = args.events;
+    cut.keep.categories = args.categories;
+    cut.keep.threads = args.thread;
+    cut.remove.events = args.exclude_events;
+    cut.remove.categories = args.exclude_categories;
+    cut.remove.threads = args.exclude_threads;
     let files = &args.files;
     Ok(files.tell(if args.split {
         files.input.read(|reader| Ok(vmrec::edit::split(reader, &cut, &files.output)?))?

@@ -29,7 +29,7 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
                 } else {
                     write!(io::stdout(), "{verification}")?;
                 }
-                vmrec::input::crash::recoverable(&report).iter().for_each(tell);
+                vmrec::input::recoverable(&report).iter().for_each(tell);
                 if report.verdict == Verdict::Damaged {
                     outcome = outcome.max(Outcome::Finding);
                 }

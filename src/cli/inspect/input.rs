@@ -5,11 +5,10 @@ use crate::cli::{Outcome, tell};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
-use vmrec::input::{Options, Progress};
+use vmrec::input::Progress;
 use vmrec::read::{Filter, Reader, Report, TimeBound, TimeRange, Verdict};
 
 /// How many findings are told. A file of noise has thousands.
@@ -53,7 +52,7 @@ pub fn read_quietly<T>(
     show_progress: bool,
     work: impl FnOnce(&mut Reader) -> anyhow::Result<T>,
 ) -> anyhow::Result<(T, Report)> {
-    let options = Options { logs: logs.options(), progress: Arc::default() };
+    let options = logs.options();
     thread::scope(|scope| {
         let (_working, done) = mpsc::channel();
         if show_progress && io::stderr().is_terminal() {
@@ -68,7 +67,7 @@ pub fn read_quietly<T>(
 /// Tells the findings on stderr, and what a crash has left to recover.
 pub fn tell_findings(report: &Report) -> Outcome {
     let outcome = tell_damage(report);
-    vmrec::input::crash::recoverable(report).iter().for_each(tell);
+    vmrec::input::recoverable(report).iter().for_each(tell);
     outcome
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use vmrec::import::{Catalog, Detail};
-use vmrec::input::LogOptions;
+use vmrec::input::Options;
 
 #[derive(Clone, clap::Args)]
 pub struct LogArgs {
@@ -19,11 +19,11 @@ impl LogArgs {
         Self { detail, ..self.clone() }
     }
 
-    pub fn options(&self) -> LogOptions {
-        LogOptions {
-            detail: self.detail,
-            catalog: Arc::new(self.catalog.iter().cloned().collect()),
-        }
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.logs.detail = self.detail;
+        options.logs.catalog = Arc::new(self.catalog.iter().cloned().collect());
+        options
     }
 }
 
