@@ -9,7 +9,9 @@ mod properties;
 pub mod records;
 pub mod seeds;
 
-use properties::{decoder, import, metadata, repair, rings, round_trip, schema, settings};
+use properties::{
+    decoder, import, metadata, repair, rings, round_trip, schema, settings, wrappers,
+};
 use vmrec::import::Format;
 
 /// One thing to fuzz.
@@ -27,7 +29,7 @@ const fn target(name: &'static str, check: fn(&[u8]), seeds: fn() -> Vec<Vec<u8>
 }
 
 /// Every target.
-pub const TARGETS: [Target; 10] = [
+pub const TARGETS: [Target; 11] = [
     target("decoder", decoder::check, seeds::recordings),
     target("metadata", metadata::check, metadata::seeds),
     target("round_trip", round_trip::check, round_trip::seeds),
@@ -38,6 +40,7 @@ pub const TARGETS: [Target; 10] = [
     target("gc_log", |data| import::check_text(data, Format::GcLog), seeds::gc_logs),
     target("event_log", |data| import::check_text(data, Format::EventLog), seeds::event_logs),
     target("trace", import::check_trace, seeds::traces),
+    target("wrappers", wrappers::check, wrappers::seeds),
 ];
 
 #[cfg(not(test))]

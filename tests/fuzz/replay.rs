@@ -80,6 +80,20 @@ fn repair_counts_on_from_the_largest_flush_number() {
 }
 
 #[test]
+fn the_seeds_of_wrappers_pass_when_cut_or_changed() {
+    let target = TARGETS.iter().find(|it| it.name == "wrappers").unwrap();
+    for (number, seed) in (target.seeds)().iter().enumerate() {
+        for at in (0..seed.len()).step_by(397) {
+            println!("seed {number}, byte {at}");
+            let mut changed = seed.clone();
+            changed[at] ^= 1 << (at % 8);
+            (target.check)(&changed);
+            (target.check)(&seed[..at]);
+        }
+    }
+}
+
+#[test]
 fn most_mutants_get_past_the_checksums() {
     let (seed, mut sealed) = (seeds::every_type(), 0);
     let flip_a_bit = |data: &mut [u8], size: usize, _| {

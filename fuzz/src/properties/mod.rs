@@ -9,6 +9,7 @@ pub mod rings;
 pub mod round_trip;
 pub mod schema;
 pub mod settings;
+pub mod wrappers;
 
 use vmrec::edit::Verification;
 use vmrec::read::{Reader, Verdict};
