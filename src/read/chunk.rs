@@ -1,6 +1,6 @@
 //! A chunk: its bytes, its types and its clock. It needs no other chunk.
 
-use super::frame::Contents;
+use super::framer::Contents;
 use super::layout::{Op, Types};
 use super::pool::Pools;
 use super::report::{Journal, Place};

@@ -1,7 +1,7 @@
 //! Streams of bytes in, chunks out.
 
 use super::buffer::{Buffer, Spares};
-use super::frame::{Framed, Framer};
+use super::framer::{Framed, Framer};
 use super::report::{Journal, Place};
 use super::runs::Runs;
 use super::{Chunk, Error, ErrorKind, Finding, FindingKind, Report, Verdict, parallel};
@@ -180,7 +180,7 @@ impl Reader {
     }
 
     /// Adds to the report something that was noticed about an input as a whole.
-    pub fn note(&self, kind: FindingKind, file: &str, message: impl std::fmt::Display) {
+    pub(crate) fn note(&self, kind: FindingKind, file: &str, message: impl std::fmt::Display) {
         self.journal.add(Place { file: file.into(), offset: 0 }.finding(kind, 0..0, message));
     }
 

@@ -1,7 +1,7 @@
 //! Tells which run of which process a chunk belongs to, and notices what is missing between chunks.
 
 use super::chunk::end_ns;
-use super::frame::Contents;
+use super::framer::Contents;
 use super::report::{Journal, Place};
 use super::{Finding, FindingKind};
 use crate::wire::{ChunkHeader, RecordingId, Seal};
