@@ -137,7 +137,7 @@ fn kill_once(test: &str, mode: Mode, round: usize, root: &Path) -> Killed {
         let output = if command == "repair" { vmrec.arg("-o").arg(&repaired) } else { &mut vmrec };
         let output = output.output().unwrap();
         let told = String::from_utf8(output.stderr).unwrap();
-        assert!(matches!(output.status.code(), Some(0 | 1)), "{context}: {told}");
+        assert_eq!(output.status.code(), Some(0), "{context}: {told}");
         told.contains("run `vmrec repair`")
     };
     assert_eq!((run("summary"), run("repair")), (mode != Mode::Unshared, false), "{context}");
