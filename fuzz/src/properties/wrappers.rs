@@ -14,7 +14,9 @@ use vmrec::write::ChunkWriter;
 /// A digest of the events, of which a small input may unpack to millions, and the verdict.
 type Outcome = Result<(u64, Verdict), ErrorKind>;
 
-const WRAPPERS: [fn(&[u8]) -> Vec<u8>; 3] = [gzip, lz4, zip];
+type Wrap = fn(&[u8]) -> Vec<u8>;
+
+const WRAPPERS: [Wrap; 3] = [gzip, lz4, zip];
 
 pub fn check(data: &[u8]) {
     let bare = opened(data);
