@@ -1,4 +1,5 @@
 //! The `vmrec` command.
+#![forbid(unsafe_code)]
 
 mod cli;
 

@@ -3,8 +3,6 @@
 mod analyse;
 mod edit;
 mod gc;
-#[cfg(target_os = "linux")]
-mod huge_pages;
 mod inspect;
 mod manual;
 mod schema;
