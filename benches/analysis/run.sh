@@ -30,7 +30,7 @@ compare() {
 }
 
 printf 'case\tvmrec_ms\tyardstick_ms\tratio\ttarget\n'
-for count in 1000000 4000000; do
+for count in 1000000 10000000; do
     target/release/frames $count "$folder/frames-$count.jfr"
     compare "why, $count frames / summary" 10 frames-$count.jfr why "$vmrec" summary
 done
