@@ -1,7 +1,7 @@
 //! Reads some fields of one struct. Fields have no offsets, so each is found from the one before.
 
 use super::layout::{Op, Slot};
-use super::{FieldHandle, Object, Value, cursor};
+use super::{Chunk, FieldHandle, Object, Value, cursor};
 use std::ops::Range;
 
 /// Reads several fields of an [`Event`](super::Event) in one pass.
@@ -44,6 +44,43 @@ impl<'a> Scan<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn at(&mut self, handle: impl Into<Option<FieldHandle>>) -> Value<'a> {
         self.value_in(self.object.position(handle.into()))
+    }
+
+    /// `self.at(handle).as_u64()`, in a few instructions for the usual types.
+    #[inline(always)]
+    pub(crate) fn u64_at(&mut self, handle: Option<FieldHandle>) -> Option<u64> {
+        self.usually(handle, Value::as_u64, |slot, number| match slot.op {
+            Op::UnsignedLong => Some(number),
+            Op::UnsignedInt => Some((number as u32).into()),
+            _ => None,
+        })
+    }
+
+    /// `self.at(handle).as_duration_ns()`, in a few instructions for nanoseconds.
+    #[inline(always)]
+    pub(crate) fn duration_at(&mut self, handle: Option<FieldHandle>) -> Option<i64> {
+        self.usually(handle, Value::as_duration_ns, |slot, number| {
+            let is_plain = slot.op == Op::Span && slot.scale == 1 && slot.narrow == 0;
+            i64::try_from(number).ok().filter(|_| is_plain)
+        })
+    }
+
+    /// Takes a field as a varint if `quick` knows what that means, and else as a value.
+    #[inline(always)]
+    fn usually<T>(
+        &mut self,
+        handle: Option<FieldHandle>,
+        convert: fn(Value<'a>) -> Option<T>,
+        quick: impl Fn(&Slot, u64) -> Option<T>,
+    ) -> Option<T> {
+        let slot = self.seek(self.object.position(handle))?;
+        let mut rest = self.rest;
+        let found;
+        (found, self.rest) = match cursor::number(&mut rest).and_then(|it| quick(slot, it)) {
+            None => converted(self.object.chunk, slot, self.rest, convert),
+            found => (found, rest),
+        };
+        found
     }
 
     /// A field as it is stored, or no bytes if it is not there. In one chunk, equal bytes in one
@@ -140,4 +177,14 @@ impl<'a> Scan<'a> {
         self.next = LOST;
         self.object.chunk.undecodable(self.object.bytes);
     }
+}
+
+#[inline(never)]
+fn converted<'a, T>(
+    chunk: &'a Chunk,
+    slot: &Slot,
+    mut bytes: &'a [u8],
+    convert: fn(Value<'a>) -> Option<T>,
+) -> (Option<T>, &'a [u8]) {
+    (convert(chunk.take_or_report(slot, &mut bytes)), bytes)
 }

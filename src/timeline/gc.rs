@@ -2,6 +2,7 @@
 //!
 //! These events have no roles. They are known by their names, which are the JDK's where it has one.
 
+use super::order::settle;
 use super::{Load, Timeline};
 use crate::read::{Chunk, Error, Event, FieldHandle, Reader};
 use crate::schema::metadata::Type;
@@ -221,25 +222,15 @@ impl GcRun {
     }
 
     fn starting_at(mut self, start_unix_ns: i64) -> Self {
-        fn settle<T>(
-            items: &mut [T],
-            origin: i64,
-            time: impl Fn(&mut T) -> &mut i64,
-            key: impl Fn(&T) -> i64,
-        ) {
-            for time in items.iter_mut().map(time) {
-                *time = time.saturating_sub(origin).max(0);
-            }
-            super::run::sort_by_key(items, key);
-        }
-        settle(&mut self.collections, start_unix_ns, |it| &mut it.start, |it| it.start);
+        let shift = |time: &mut i64| *time = time.saturating_sub(start_unix_ns).max(0);
+        settle(&mut self.collections, |it| shift(&mut it.start), |it| it.start);
         for sizes in [&mut self.heap, &mut self.young] {
-            settle(sizes, start_unix_ns, |it| &mut it.time, |it| it.time);
+            settle(sizes, |it| shift(&mut it.time), |it| it.time);
         }
         for numbers in [&mut self.promotions, &mut self.duty_cycles] {
-            settle(numbers, start_unix_ns, |it| &mut it.0, |it| it.0);
+            settle(numbers, |it| shift(&mut it.0), |it| it.0);
         }
-        settle(&mut self.failures, start_unix_ns, |it| &mut it.0, |it| it.0);
+        settle(&mut self.failures, |it| shift(&mut it.0), |it| it.0);
         self
     }
 }

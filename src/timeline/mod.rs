@@ -19,6 +19,7 @@ mod branches;
 mod function;
 pub mod gc;
 mod load;
+mod order;
 mod run;
 mod symbols;
 

@@ -250,6 +250,7 @@ pub enum NoticeCode {
 
 impl Run {
     /// Adds a burst to [`Run::pauses`]. Impossible values are clamped.
+    #[inline]
     pub(super) fn push_burst(&mut self, span: Span, steps: Steps) {
         let paused = steps.paused.clamp(0, span.duration());
         let count = steps.count.clamp(1, u32::MAX.into());
@@ -285,35 +286,5 @@ impl Run {
     /// Its first notice with this code.
     pub fn notice(&self, code: NoticeCode) -> Option<&Notice> {
         self.notices.iter().find(|notice| notice.code == code)
-    }
-
-    /// Puts every list in order.
-    pub(super) fn sort(&mut self) {
-        for spans in [&mut self.pauses, &mut self.phases, &mut self.concurrent] {
-            sort_by_key(spans, Span::order);
-        }
-        for samples in [&mut self.samples, &mut self.allocations] {
-            sort_by_key(samples, |sample| sample.time);
-        }
-        sort_by_key(&mut self.host_calls, |call| call.span.order());
-        sort_by_key(&mut self.frames, |frame| frame.start);
-        sort_by_key(&mut self.heap, |point| point.time);
-        self.gaps.sort_by_key(|gap| gap.start);
-    }
-}
-
-/// A stable sort. Events are written as they end, so most are in place or next to it: that costs
-/// one pass and no memory. Anything less orderly goes to the standard sort.
-pub(super) fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
-    let mut moves_left = 2 * items.len();
-    for next in 1..items.len() {
-        let mut at = next;
-        while at > 0 && key(&items[at - 1]) > key(&items[at]) {
-            if moves_left == 0 {
-                return items.sort_by_key(key);
-            }
-            items.swap(at - 1, at);
-            (at, moves_left) = (at - 1, moves_left - 1);
-        }
     }
 }

@@ -1,10 +1,10 @@
-//! Joins the parts of each run, and puts them on the run's own clock.
+//! Joins the parts of each run.
 
 use super::Load;
-use super::part::{Clues, Draft, Part, Spare, UNNUMBERED};
-use super::safepoints::{self, Mark};
+use super::finish::{finish_run, mark_companions, widened};
+use super::part::{Draft, Part, Spare};
+use super::safepoints::Mark;
 use super::stacks::{KnownStacks, StackList};
-use crate::limits::timeline::{EARLIEST, LATEST};
 use crate::read::{Error, ErrorKind, FindingKind, Report, Verdict};
 use crate::text::nearest;
 use crate::timeline::{Frame, Gap, HostCall, LabelId, Notice, NoticeCode, Run, Sample, Span};
@@ -12,19 +12,13 @@ use crate::timeline::{StackId, Symbols, ThreadId, Timeline};
 use crate::wire::RecordingId;
 use foldhash::HashMap;
 use rayon::prelude::*;
-use std::collections::BTreeSet;
 use std::ops::Range;
-
-/// The time between samples where a recording does not say: HotSpot's default.
-const USUAL_PERIOD: i64 = 20_000_000;
-/// How far apart two recorders of one process may start.
-const TOGETHER: i64 = 1_000_000_000;
 
 #[derive(Default)]
 pub struct Joined {
     symbols: Symbols,
     stacks: KnownStacks,
-    /// Each run, with the time that its chunks cover.
+    /// Each run, with the time that its chunks and its pauses cover.
     runs: Vec<(Draft, Range<i64>)>,
     places: HashMap<RecordingId, usize>,
     /// By run and ids, for a thread may change its name.
@@ -74,6 +68,8 @@ impl Joined {
         let ids = self.rename(place, &part.symbols, &part.stacks);
         let (draft, time) = &mut self.runs[place];
         *time = time.start.min(part.time.start)..time.end.max(part.time.end);
+        *time = widened(time.clone(), &part.draft.run.pauses);
+        draft.is_unnumbered |= part.draft.is_unnumbered;
         draft.period_setting = part.draft.period_setting.or(draft.period_setting);
         draft.is_unweighted |= part.draft.is_unweighted;
         draft.clues.add(part.draft.clues);
@@ -190,68 +186,4 @@ pub(crate) fn gaps_of(
         Some((run, gap(end, end, "the process died before it flushed its last events")))
     });
     damaged.chain(crashed).collect()
-}
-
-/// Datadog's profiler and async-profiler put a chunk of their own beside the JVM's, which starts
-/// together with it.
-fn mark_companions(runs: &mut [(Draft, Range<i64>)]) {
-    let of_vms =
-        runs.iter().filter(|(draft, _)| draft.clues.is_foreign && !draft.clues.is_profile());
-    let starts: BTreeSet<i64> = of_vms.map(|(_, time)| time.start).collect();
-    for (draft, time) in runs.iter_mut().filter(|(draft, _)| draft.clues.is_profile()) {
-        let together = time.start.saturating_sub(TOGETHER)..=time.start.saturating_add(TOGETHER);
-        draft.run.is_companion = starts.range(together).next().is_some();
-    }
-}
-
-/// Why a run that shows no pauses may still have had some.
-fn unknown_pauses(clues: Clues) -> Option<Notice> {
-    let message = if clues.is_profile() {
-        "the recording's producer has no events for pauses; record with the JVM's own Flight \
-        Recorder, or give its GC log"
-    } else if clues.is_foreign && clues.has_collections {
-        "the recording has collections but none of their pauses; record with jdk.GCPhasePause \
-        enabled, or give the GC log"
-    } else {
-        return None;
-    };
-    Some(Notice { code: NoticeCode::PausesUnknown, message: message.into() })
-}
-
-fn finish_run(draft: Draft, chunks: Range<i64>) -> Run {
-    let Draft { mut run, mut safepoints, period_setting, is_unweighted, clues } = draft;
-    run.pauses.extend(safepoints::join(&mut safepoints));
-    drop(safepoints);
-    if run.pauses.is_empty() {
-        run.notices.extend(unknown_pauses(clues));
-    }
-
-    // Only pauses stretch a run, so that its clock is the same whatever else is loaded.
-    let widen = |time: Range<i64>, span: &Span| time.start.min(span.start)..time.end.max(span.end);
-    let time = run.pauses.iter().fold(chunks, widen);
-    let shift = |at: &mut i64| *at = at.saturating_sub(time.start).clamp(EARLIEST, LATEST);
-    (run.start_unix_ns, run.duration) = (time.start, time.end);
-    shift(&mut run.duration);
-    let calls = run.host_calls.iter_mut().map(|call| &mut call.span);
-    let spans = [&mut run.pauses, &mut run.phases, &mut run.concurrent].into_iter().flatten();
-    let shift_both = |start: &mut i64, end: &mut i64| [start, end].into_iter().for_each(shift);
-    spans.chain(calls).for_each(|it| shift_both(&mut it.start, &mut it.end));
-    run.frames.iter_mut().for_each(|it| shift_both(&mut it.start, &mut it.end));
-    run.gaps.iter_mut().for_each(|it| shift_both(&mut it.start, &mut it.end));
-    run.samples.iter_mut().chain(&mut run.allocations).for_each(|sample| shift(&mut sample.time));
-    run.heap.iter_mut().for_each(|point| shift(&mut point.time));
-    run.sort();
-
-    for (frame, place) in run.frames.iter_mut().zip(1..).filter(|(it, _)| it.number == UNNUMBERED) {
-        frame.number = place;
-    }
-    if is_unweighted {
-        let period = period_setting.unwrap_or(USUAL_PERIOD);
-        run.sample_period = run.samples.iter().all(|sample| sample.weight < 0).then_some(period);
-        let each = if run.sample_period.is_some() { -1 } else { -period };
-        for sample in run.samples.iter_mut().filter(|sample| sample.weight < 0) {
-            sample.weight = sample.weight.saturating_mul(each);
-        }
-    }
-    run
 }

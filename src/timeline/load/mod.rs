@@ -1,5 +1,6 @@
 //! Reads chunks in parallel, each into a part of its own, and joins the parts into runs.
 
+mod finish;
 mod join;
 mod meaning;
 mod part;

@@ -28,6 +28,8 @@ pub(crate) struct Draft {
     pub period_setting: Option<i64>,
     /// Whether there are samples without a weight.
     pub is_unweighted: bool,
+    /// Whether there are frames without a number.
+    pub is_unnumbered: bool,
     pub clues: Clues,
 }
 
@@ -139,7 +141,7 @@ struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add(&mut self, event: &Event<'a>, meaning: &Meaning) {
         if meaning.is_frame {
             self.frame(event, meaning);
@@ -148,12 +150,12 @@ impl<'a> Reading<'a> {
         let (fields, scan) = (&meaning.fields, &mut event.scan());
         match job {
             Job::Role(role @ (Role::Pause | Role::Burst)) => {
-                let span = self.span(event, scan, meaning);
+                let span = self.span_here(event, scan, meaning);
                 let run = &mut self.draft.run;
                 if self.resolver.symbols[span.label].scope == Scope::Concurrent {
                     run.concurrent.extend(self.load.concurrent.then_some(span));
                 } else if role == Role::Burst {
-                    let count = scan.at(fields.count).as_u64().unwrap_or(1);
+                    let count = scan.u64_at(fields.count).unwrap_or(1);
                     let paused = nanos(scan, fields.paused).unwrap_or(i64::MAX);
                     let longest = nanos(scan, fields.longest).unwrap_or(paused);
                     run.push_burst(span, Steps { count, paused, longest });
@@ -208,16 +210,25 @@ impl<'a> Reading<'a> {
         start..end.clamp(start, start.saturating_add(i64::MAX))
     }
 
+    #[inline(never)]
     fn span(&mut self, event: &Event<'a>, scan: &mut Scan<'a>, meaning: &Meaning) -> Span {
+        self.span_here(event, scan, meaning)
+    }
+
+    /// As [`Self::span`], for the commonest events: the scan then stays in registers.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn span_here(&mut self, event: &Event<'a>, scan: &mut Scan<'a>, meaning: &Meaning) -> Span {
         let time = self.time(scan);
         let (thread, stack) = (self.resolver.thread(event, scan), self.resolver.stack(event, scan));
         Span { stack, ..Span::new(time, self.resolver.label(event, scan, meaning), thread) }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn frame(&mut self, event: &Event, meaning: &Meaning) {
         let (fields, scan) = (&meaning.fields, &mut event.scan());
         let (Range { start, end }, thread) = (self.time(scan), self.resolver.thread(event, scan));
-        let number = scan.at(fields.number).as_u64().unwrap_or(UNNUMBERED);
+        let number = scan.u64_at(fields.number).unwrap_or(UNNUMBERED);
+        self.draft.is_unnumbered |= number == UNNUMBERED;
         let budget = match (self.load.frame_budget, fields.budget) {
             (Some(budget), _) => budget,
             (None, Some(_)) => nanos(scan, fields.budget).unwrap_or(0),
@@ -244,6 +255,7 @@ impl<'a> Reading<'a> {
         list.push(Sample { time, weight, thread, stack });
     }
 
+    #[cold]
     fn loss(&mut self, event: &Event) {
         let Range { start, end } = self.time(&mut event.scan());
         let text = |name| event.get(name).as_name().unwrap_or_default().into_owned();
@@ -260,6 +272,7 @@ impl<'a> Reading<'a> {
         self.draft.run.gaps.push(Gap { start, end, lost_type, reason, role, hides_frames });
     }
 
+    #[inline(never)]
     fn setting(&mut self, event: &Event) {
         let ty = event.get("id").as_u64().and_then(|id| self.chunk.type_by_id(id));
         if ty.and_then(jdk_name) != Some("ExecutionSample") {
@@ -275,6 +288,7 @@ impl<'a> Reading<'a> {
         self.draft.period_setting = period.filter(|&nanos| nanos > 0).or(self.draft.period_setting);
     }
 
+    #[cold]
     fn notice(&mut self, event: &Event) {
         let code = match event.get("code").as_name().as_deref() {
             Some("untimed") => NoticeCode::Untimed,
@@ -289,5 +303,5 @@ impl<'a> Reading<'a> {
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn nanos(scan: &mut Scan, field: Option<FieldHandle>) -> Option<i64> {
-    scan.at(field).as_duration_ns().filter(|&nanos| nanos >= 0)
+    scan.duration_at(field).filter(|&nanos| nanos >= 0)
 }

@@ -21,6 +21,8 @@ pub(super) struct Resolver<'a> {
     /// A collector takes many steps of one phase in a row.
     last_label: Option<(StoredLabel<'a>, LabelId)>,
     threads: HashMap<u64, ThreadId>,
+    /// A thread's events are written together.
+    last_thread: Option<(u64, ThreadId)>,
     functions: HashMap<u64, FunctionId>,
     stacks: HashMap<u64, StackId>,
     pub listed: StackList,
@@ -38,6 +40,7 @@ impl<'a> Resolver<'a> {
             stacks: HashMap::default(),
             listed: StackList::default(),
             last_label: None,
+            last_thread: None,
         }
     }
 
@@ -84,7 +87,12 @@ impl<'a> Resolver<'a> {
     #[inline(always)]
     pub fn thread(&mut self, event: &Event, scan: &mut Scan) -> ThreadId {
         let Some(key) = scan.thread_key() else { return ThreadId::default() };
-        self.threads.get(&key).copied().unwrap_or_else(|| self.add_thread(key, event))
+        if let Some((_, id)) = self.last_thread.filter(|&(last, _)| last == key) {
+            return id;
+        }
+        let id = self.threads.get(&key).copied().unwrap_or_else(|| self.add_thread(key, event));
+        self.last_thread = Some((key, id));
+        id
     }
 
     #[cold]

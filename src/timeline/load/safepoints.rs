@@ -4,7 +4,7 @@
 //! released. Any of the three may be under its threshold, or in the next chunk.
 
 use crate::timeline::Span;
-use crate::timeline::run::sort_by_key;
+use crate::timeline::order::settle;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Edge {
@@ -23,7 +23,7 @@ pub(crate) struct Mark {
 
 /// One span for each safepoint, named after its longest operation.
 pub(crate) fn join(marks: &mut [Mark]) -> impl Iterator<Item = Span> {
-    sort_by_key(marks, |mark| (mark.span.start, mark.id, mark.edge));
+    settle(marks, |_| (), |mark| (mark.span.start, mark.id, mark.edge));
     let belong_together = |before: &Mark, next: &Mark| {
         let is_continued = before.edge != Edge::End && next.edge != Edge::Begin;
         let is_distinct = next.id == 0 && before.edge == next.edge;
