@@ -1,7 +1,6 @@
 //! What the input lacked, written down as events: the output is sound, and still owns up to it.
 
 use super::copy::Piece;
-use super::source::ends_recording;
 use crate::events::{DataLoss, Notice};
 use crate::read::{Finding, FindingKind, Report, Verdict};
 use crate::wire::{RecordingId, Seal};
@@ -116,7 +115,7 @@ impl Run {
         for (time, seals) in &self.chunks {
             let follows =
                 |last: Seal| seals.is_some_and(|[it, _]| it.flush == last.flush.wrapping_add(1));
-            if last.is_some_and(|last| ends_recording(&last) && !follows(last)) {
+            if last.is_some_and(|last: Seal| last.header.is_last() && !follows(last)) {
                 overlaps |= end.min(time.end).saturating_sub(time.start) > SLACK_NS;
                 if time.start.saturating_sub(end) > SLACK_NS {
                     let reason = "none of the parts that were joined covers this time".into();

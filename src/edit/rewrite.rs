@@ -5,7 +5,7 @@ use super::copy::{Piece, copy};
 use super::join::Joiner;
 use super::marks::Marks;
 use super::select::{Cut, Selector};
-use super::source::{Sources, Tail, end_ns, ends_recording};
+use super::source::{Sources, Tail};
 use super::verify::counted;
 use crate::input::crash;
 use crate::read::{Finding, Reader, parallel};
@@ -93,8 +93,8 @@ impl<S: Sink> Rewrite<S> {
     /// Adds what crashed recorders had committed but not flushed.
     pub fn recover(&mut self) -> io::Result<()> {
         let mut tails: Vec<_> = self.sources.tails.drain().map(|(_, tail)| tail).collect();
-        tails.retain(|tail| !ends_recording(&tail.seal));
-        tails.sort_by_key(|tail| end_ns(&tail.seal));
+        tails.retain(|tail| !tail.seal.header.is_last());
+        tails.sort_by_key(|tail| tail.seal.header.end_unix_ns());
         for tail in tails {
             match crash::chunk_after(&tail.seal) {
                 Ok(Some(bytes)) => self.add_recovered(bytes, tail)?,
@@ -121,7 +121,7 @@ impl<S: Sink> Rewrite<S> {
             self.mended.push(tail);
         } else {
             let reason = "the file lacks the last flushes before the crash";
-            self.out.marks.add_gap(piece.run, end_ns(&tail.seal)..until, reason);
+            self.out.marks.add_gap(piece.run, tail.seal.header.end_unix_ns()..until, reason);
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::types::{Registry, Types, is_rewritten};
 use crate::limits::edit::{MAX_EARLIER_BYTES, MAX_EARLIER_CHUNKS};
 use crate::read::{Chunk, Entry};
-use crate::wire::{ChunkHeader, RecordingId, Seal};
+use crate::wire::{RecordingId, Seal};
 use foldhash::{HashMap, HashSet};
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -109,7 +109,7 @@ impl Sources {
             } else {
                 new_from_ns.get_or_insert(start_ns);
             }
-            start_ns = end_ns(seal);
+            start_ns = seal.header.end_unix_ns();
         }
         (new_from_ns, repeated)
     }
@@ -128,12 +128,4 @@ impl Sources {
         });
         self.earlier.truncate(fitting.count().clamp(2, MAX_EARLIER_CHUNKS));
     }
-}
-
-pub(super) fn end_ns(seal: &Seal) -> i64 {
-    seal.header.start_unix_ns.saturating_add(seal.header.duration_ns)
-}
-
-pub(super) fn ends_recording(seal: &Seal) -> bool {
-    seal.header.flags & ChunkHeader::LAST_CHUNK != 0
 }

@@ -143,9 +143,7 @@ impl Tail {
             let next = self.read(self.offset + header.size, ChunkHeader::LEN)?;
             if plausible_header(&next).is_none() {
                 return Ok(match header.state {
-                    ChunkHeader::FINISHED if header.flags & ChunkHeader::LAST_CHUNK != 0 => {
-                        State::Last
-                    }
+                    ChunkHeader::FINISHED if header.is_last() => State::Last,
                     ChunkHeader::FINISHED => State::Closed,
                     _ => self.waiting(),
                 });

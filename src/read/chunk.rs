@@ -116,7 +116,7 @@ impl Chunk {
 
     /// When it ends, in nanoseconds since the Unix epoch.
     pub fn end_ns(&self) -> i64 {
-        end_ns(&self.header)
+        self.header.end_unix_ns()
     }
 
     /// The run of a process that it belongs to. For a sealed chunk this is the id in its seals.
@@ -240,10 +240,6 @@ impl Chunk {
             ..self.place.finding(FindingKind::Damage, start..start + at.len(), message)
         });
     }
-}
-
-pub(super) fn end_ns(header: &ChunkHeader) -> i64 {
-    header.start_unix_ns.saturating_add(header.duration_ns.max(0))
 }
 
 impl fmt::Debug for Chunk {

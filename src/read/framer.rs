@@ -4,7 +4,6 @@
 //! cut off at the next thing that looks like a header, and salvaged.
 
 use super::buffer::Buffer;
-use super::chunk::end_ns;
 use super::layout::Types;
 use super::report::Place;
 use super::runs::continues;
@@ -144,7 +143,7 @@ impl Framer {
             Some(types)
         });
         let Some(types) = types.filter(|_| header.ticks_per_second > 0) else {
-            let lost = Some(header.start_unix_ns..end_ns(&header));
+            let lost = Some(header.start_unix_ns..header.end_unix_ns());
             damage(lost, "the chunk's metadata or clock cannot be read, so it was skipped");
             return None;
         };
@@ -224,7 +223,7 @@ impl Framer {
         let incomplete = damaged && (at as u64) < header.size;
         findings.push(Finding {
             run: earlier_run,
-            lost: incomplete.then(|| header.start_unix_ns..end_ns(&header)),
+            lost: incomplete.then(|| header.start_unix_ns..header.end_unix_ns()),
             ..place.finding(kind, at..chunk.len(), format_args!("{cause}; {remedy}"))
         });
         let types = types.ok().filter(|_| !sealed)?;

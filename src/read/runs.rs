@@ -1,6 +1,5 @@
 //! Tells which run of which process a chunk belongs to, and notices what is missing between chunks.
 
-use super::chunk::end_ns;
 use super::framer::Contents;
 use super::report::{Journal, Place};
 use super::{Finding, FindingKind};
@@ -45,13 +44,13 @@ impl Runs {
             return Some(place.finding(FindingKind::Notice, 0..0, message));
         }
         let missing = next.flush - before.flush - 1;
-        let (from, to) = (end_ns(&before.header), next.header.start_unix_ns);
+        let (from, to) = (before.header.end_unix_ns(), next.header.start_unix_ns);
         let at_start = next.start_offset == ChunkHeader::LEN as u64;
         if missing == 0 || ((self.after_loss || !at_start) && from >= to) {
             return None;
         }
         // A dump is complete in itself: what lies between two of them was never promised.
-        let kind = if is_closed(before) { FindingKind::Notice } else { FindingKind::Damage };
+        let kind = if before.header.is_last() { FindingKind::Notice } else { FindingKind::Damage };
         let message = format!("{missing} of the recording's flushes are missing before this chunk");
         Some(Finding { lost: Some(from..to.max(from)), ..place.finding(kind, 0..0, message) })
     }
@@ -66,7 +65,7 @@ impl Runs {
             .filter(|(_, (before, id, _))| {
                 *id == string_id && (grew(before) || continues(before, &header))
             })
-            .min_by_key(|(_, (before, ..))| end_ns(before).abs_diff(header.start_unix_ns))
+            .min_by_key(|(_, (before, ..))| before.end_unix_ns().abs_diff(header.start_unix_ns))
             .map(|(index, _)| index);
         let run = match nearest.and_then(|index| self.inferred.remove(index)) {
             Some((.., run)) => run,
@@ -92,7 +91,7 @@ impl Runs {
         let findings = journal.report().findings;
         let told: HashSet<_> = findings.iter().map(|it| (&it.file, it.bytes.start)).collect();
         for (run, (seal, end)) in self.sealed.drain() {
-            if !is_closed(&seal) && !told.contains(&(&end.file, end.offset)) {
+            if !seal.header.is_last() && !told.contains(&(&end.file, end.offset)) {
                 let message =
                     "the recording is unfinished: its writer is still running or was stopped";
                 let finding = end.finding(FindingKind::Unfinished, 0..0, message);
@@ -100,10 +99,6 @@ impl Runs {
             }
         }
     }
-}
-
-fn is_closed(seal: &Seal) -> bool {
-    seal.header.flags & ChunkHeader::LAST_CHUNK != 0
 }
 
 /// Whether `next` starts where `before` ends, by the wall clock and by the tick counter alike.

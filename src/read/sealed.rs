@@ -1,6 +1,5 @@
 //! Checks the seals of a chunk, and works out what is left of one that fails.
 
-use super::chunk::end_ns;
 use super::report::Place;
 use super::{Finding, FindingKind};
 use crate::wire::{ChunkHeader, Seal};
@@ -106,19 +105,19 @@ pub(super) fn judge(chunk: &[u8], flushes: &[Flush], place: &Place) -> Vec<Findi
             None => seal.start_offset == ChunkHeader::LEN as u64,
         };
         if bytes.start != offset || !in_turn {
-            let lost = (!in_turn).then(|| time..end_ns(&seal.header));
+            let lost = (!in_turn).then(|| time..seal.header.end_unix_ns());
             let message = "a flush fails its checksum and was skipped; \
                 names and stacks that it introduced read as null in the rest of the chunk";
             add(FindingKind::Damage, offset.min(bytes.start)..bytes.start, lost, message);
         }
-        (offset, time, previous) = (bytes.end, end_ns(&seal.header), Some(seal));
+        (offset, time, previous) = (bytes.end, seal.header.end_unix_ns(), Some(seal));
     }
 
     let stored = chunk.first_chunk().and_then(ChunkHeader::from_bytes);
     let updating = stored.is_some_and(|header| header.state == ChunkHeader::UPDATING);
     let vouched =
         updating || flushes.iter().any(|it| chunk.starts_with(&it.seal.header.to_bytes()));
-    let closed = last.seal.header.flags & ChunkHeader::LAST_CHUNK != 0;
+    let closed = last.seal.header.is_last();
     let tail = offset..chunk.len();
     // A header that is ahead of the good flushes tells what is missing, unless it is itself wrong.
     let ahead = stored.filter(|header| {
@@ -136,7 +135,7 @@ pub(super) fn judge(chunk: &[u8], flushes: &[Flush], place: &Place) -> Vec<Findi
             } else {
                 "a flush fails its checksum and was skipped".to_owned()
             };
-            add(FindingKind::Damage, tail, Some(time..end_ns(&header).max(time)), &message);
+            add(FindingKind::Damage, tail, Some(time..header.end_unix_ns().max(time)), &message);
             return findings;
         }
         _ if !vouched => {

@@ -37,7 +37,7 @@ impl Leftover {
         let metadata = types.metadata();
         let header = last.header;
         let flushed_until = header.start_ticks.saturating_add(header.duration_ns);
-        let unix_ns = header.start_unix_ns.saturating_add(header.duration_ns);
+        let unix_ns = header.end_unix_ns();
         let start = Start { ticks: flushed_until, ..Start::nanos_since(unix_ns) };
         let mut raw = RawWriter::new(StreamSink::new(Vec::new()), last.recording, start, metadata);
 

@@ -61,6 +61,16 @@ impl ChunkHeader {
         })
     }
 
+    /// When the chunk ends, in nanoseconds since the Unix epoch.
+    pub fn end_unix_ns(&self) -> i64 {
+        self.start_unix_ns.saturating_add(self.duration_ns.max(0))
+    }
+
+    /// Whether the producer wrote no chunk after this one.
+    pub fn is_last(&self) -> bool {
+        self.flags & Self::LAST_CHUNK != 0
+    }
+
     /// The header as it stands in a file.
     pub fn to_bytes(&self) -> [u8; Self::LEN] {
         let mut bytes = [0; Self::LEN];

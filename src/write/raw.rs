@@ -185,7 +185,7 @@ impl<S: Sink> RawWriter<S> {
         if closes_chunk {
             self.keys.clear();
             // Where Unix time ends the ticks stop too, or the two clocks would part.
-            self.start.unix_ns = header.start_unix_ns.saturating_add(header.duration_ns);
+            self.start.unix_ns = header.end_unix_ns();
             let duration_ns = self.start.unix_ns - header.start_unix_ns;
             self.start.ticks = end_ticks(&ChunkHeader { duration_ns, ..header });
         }

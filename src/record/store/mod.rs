@@ -178,7 +178,7 @@ impl Store {
         let mut size: u64 = self.kept.iter().map(|kept| kept.header.size).sum();
         while self.kept.len() > 1
             && let Some(oldest) = self.kept.pop_front_if(|oldest| {
-                size > self.max_size || now.abs_diff(end(&oldest.header)) > self.max_age
+                size > self.max_size || now.abs_diff(oldest.header.end_unix_ns()) > self.max_age
             })
         {
             size -= oldest.header.size;
@@ -188,10 +188,6 @@ impl Store {
             }
         }
     }
-}
-
-fn end(header: &ChunkHeader) -> i64 {
-    header.start_unix_ns.saturating_add(header.duration_ns)
 }
 
 impl Sink for Store {
@@ -209,7 +205,7 @@ impl Sink for Store {
             });
             self.kept
                 .extend(in_memory.or(on_disk).map(|place| Kept { header: flush.header, place }));
-            self.trim(end(&flush.header));
+            self.trim(flush.header.end_unix_ns());
         }
         Ok(())
     }
