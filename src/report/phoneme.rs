@@ -3,7 +3,7 @@
 //! It lists each window that opens on a whole millisecond and holds more than the threshold.
 //! The original steps through them all; here only those are visited that are listed.
 
-use crate::analysis::{self, Selection, Sliding, View};
+use crate::analysis::{self, Selection, Sliding, View, worst_thread};
 use crate::limits::analysis::MAX_WINDOWS;
 use crate::read::{Chunk, Error, Reader};
 use crate::text::Printable;
@@ -129,15 +129,8 @@ impl ParsePauses {
             {
                 return Err(analysis::Error::NoData(notice.message.clone()));
             }
-            let views = View::all(&timeline.symbols, run, selection)?.into_iter();
-            let mut views: Vec<_> = views.map(|view| (view.paused(), view)).collect();
-            if views.len() > 1 {
-                views.sort_by_cached_key(|(paused, _)| {
-                    (paused.worst(sliding.window_ns, 0..run.duration).paused, paused.total())
-                });
-            }
-            let Some((paused, view)) = views.pop() else { continue };
-            let duration = duration(run);
+            let (view, _) = worst_thread(&timeline.symbols, run, selection, sliding)?;
+            let (paused, duration) = (view.paused(), duration(run));
             runs.push(Listing {
                 excesses: paused.excesses(sliding.window_ns, sliding.threshold_ns, 0..duration),
                 steps: (duration as u64).div_ceil(MILLISECOND as u64),

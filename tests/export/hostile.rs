@@ -22,7 +22,8 @@ fn many_events_that_each_print_a_large_stack_are_refused() {
     let print = |events| {
         let mut reader =
             recording(|out| (0..events).try_for_each(|_| out.write(At::instant(0), &sample)));
-        let options = PrintOptions { format: events::Format::JsonLines, ..PrintOptions::default() };
+        let mut options = PrintOptions::default();
+        options.format = events::Format::JsonLines;
         let mut printer = Printer::new(io::sink(), options);
         reader.try_for_each(|chunk| printer.print(&chunk.unwrap()))
     };

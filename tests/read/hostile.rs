@@ -7,7 +7,9 @@ use vmrec::timeline::{Load, Timeline};
 use vmrec::wire::{ChunkHeader, varint};
 
 fn print(bytes: &[u8], format: Format) -> Result<String, PrintError> {
-    let mut printer = Printer::new(Vec::new(), PrintOptions { format, ..PrintOptions::default() });
+    let mut options = PrintOptions::default();
+    options.format = format;
+    let mut printer = Printer::new(Vec::new(), options);
     for chunk in Reader::from_bytes(bytes) {
         printer.print(&chunk.map_err(PrintError::Read)?)?;
     }

@@ -82,7 +82,9 @@ fn check_printing(chunks: &[Chunk], events: usize) {
 
 /// `None` if an event is past a limit.
 fn print(chunks: &[Chunk], format: Format, filter: Filter) -> Option<String> {
-    let mut printer = Printer::new(Vec::new(), PrintOptions { format, filter, stack_depth: 64 });
+    let mut options = PrintOptions::default();
+    (options.format, options.filter, options.stack_depth) = (format, filter, 64);
+    let mut printer = Printer::new(Vec::new(), options);
     match chunks.iter().try_for_each(|chunk| printer.print(chunk)) {
         Err(PrintError::Read(error)) if error.kind == ErrorKind::Limit => return None,
         printed => printed.unwrap(),

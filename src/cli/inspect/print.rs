@@ -3,7 +3,7 @@
 use super::input::{InputArgs, TimeArgs, TypeArgs, read_files, tell_findings};
 use crate::cli::{Outcome, tell};
 use std::io::{self, IsTerminal};
-use vmrec::read::{Filter, Reader, TimeRange};
+use vmrec::read::{Reader, TimeRange};
 use vmrec::report::events::{Format, PrintOptions, Printer, TypeList};
 
 #[derive(clap::Args)]
@@ -32,14 +32,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    let format = match (args.json, args.jsonl) {
+    let (mut options, time) = (PrintOptions::default(), args.time.range()?);
+    options.format = match (args.json, args.jsonl) {
         (true, _) => Format::Json,
         (_, true) => Format::JsonLines,
         _ => Format::Text,
     };
-    let filter = Filter { threads: args.thread, ..args.types.filter() };
-    let (options, time) =
-        (PrintOptions { format, filter, stack_depth: args.stack_depth }, args.time.range()?);
+    options.filter = args.types.filter();
+    options.filter.threads = args.thread;
+    options.stack_depth = args.stack_depth;
     let InputArgs { files, logs } = &args.input;
     if !args.follow {
         let show_progress = !io::stdout().is_terminal();

@@ -2,8 +2,8 @@
 
 use super::InputArgs;
 use crate::cli::Outcome;
-use std::io::{self, Write};
-use vmrec::report::events::{Summary, to_json};
+use crate::cli::analyse::print;
+use vmrec::report::events::Summary;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,10 +16,5 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let (summary, outcome) = args.input.read(|reader| Ok(Summary::of(reader)?))?;
-    let text = match args.json {
-        true => to_json(&summary)?,
-        false => summary.to_string(),
-    };
-    io::stdout().write_all(text.as_bytes())?;
-    Ok(outcome)
+    print(args.json, &summary).map(|()| outcome)
 }

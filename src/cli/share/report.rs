@@ -35,12 +35,9 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let logs = logs.needing(load.detail());
     let (timeline, read) =
         read_files(files, &logs, true, |reader| Ok(GcTimeline::read(reader, &load)?))?;
-    let options = Options {
-        files: files.clone(),
-        title: args.title.clone(),
-        selection: args.selection.selection(),
-        sliding: args.sliding.sliding(),
-    };
+    let mut options = Options::default();
+    (options.files, options.title) = (files.clone(), args.title.clone());
+    (options.selection, options.sliding) = (args.selection.selection(), args.sliding.sliding());
     let report = Report::of(&timeline, &options)?;
     report.write(&mut output)?;
     output.commit()?;

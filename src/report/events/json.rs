@@ -2,8 +2,9 @@
 
 use super::java;
 use super::page::{Page, Shown, is_plain};
+use super::safe_json::is_obeyed;
 use crate::read::{Array, Event, Object, Value};
-use std::io::{self, Write};
+use std::io::Write;
 
 pub(super) fn event(page: &mut Page, event: &Event) -> Shown {
     page.indent = 3;
@@ -114,64 +115,4 @@ fn string(page: &mut Page, text: &str) {
         }
     }
     page.push("\"");
-}
-
-/// JSON often goes to a terminal, which may obey these characters, though JSON allows them raw.
-fn is_obeyed(character: char) -> bool {
-    matches!(character, '\x7f'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Any value as indented JSON with a final newline, escaped so that it is safe on a terminal.
-pub fn to_json(value: &impl serde::Serialize) -> serde_json::Result<String> {
-    Ok(escape_obeyed(&serde_json::to_string_pretty(value)?) + "\n")
-}
-
-/// JSON has such characters only inside strings, where an escape means the same.
-fn escape_obeyed(json: &str) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for character in json.chars() {
-        if is_obeyed(character) {
-            escaped += &format!("\\u{:04x}", u32::from(character));
-        } else {
-            escaped.push(character);
-        }
-    }
-    escaped
-}
-
-/// Passes JSON on, escaped as by [`to_json`]. It is fastest behind a [`io::BufWriter`].
-#[derive(Debug)]
-pub struct SafeJson<W> {
-    out: W,
-    /// The start of a character that the last write cut in two.
-    pending: Vec<u8>,
-}
-
-impl<W: Write> SafeJson<W> {
-    /// A writer that writes to `out`.
-    pub fn new(out: W) -> Self {
-        Self { out, pending: Vec::new() }
-    }
-}
-
-impl<W: Write> Write for SafeJson<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.pending.is_empty() && bytes.is_ascii() && !bytes.contains(&0x7f) {
-            return self.out.write(bytes);
-        }
-        self.pending.extend(bytes);
-        if let Err(error) = str::from_utf8(&self.pending)
-            && error.error_len().is_some()
-        {
-            return Err(io::Error::new(io::ErrorKind::InvalidData, error));
-        }
-        let whole = self.pending.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        self.out.write_all(escape_obeyed(whole).as_bytes())?;
-        self.pending.drain(..whole.len());
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
 }

@@ -4,11 +4,12 @@ mod java;
 mod json;
 mod page;
 mod printer;
+mod safe_json;
 mod summary;
 mod text;
 mod types;
 
-pub use json::{SafeJson, to_json};
 pub use printer::{Format, PrintError, PrintOptions, Printer};
+pub use safe_json::SafeJson;
 pub use summary::{Summary, ThreadRecords, TypeTotal};
 pub use types::TypeList;

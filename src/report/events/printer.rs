@@ -30,6 +30,7 @@ pub enum Format {
 
 /// What to print, and how.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct PrintOptions {
     /// The form.
     pub format: Format,

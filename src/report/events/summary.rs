@@ -39,6 +39,7 @@ pub struct Summary {
 
 /// What an OpenJ9 trace holds of one thread.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct ThreadRecords {
     /// The thread's name.
     pub name: String,
@@ -54,6 +55,7 @@ pub struct ThreadRecords {
 
 /// The events of one type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct TypeTotal {
     /// How many there are.
     pub count: u64,

@@ -9,7 +9,9 @@
 //! use vmrec::timeline::{Load, gc::GcTimeline};
 //!
 //! let timeline = GcTimeline::read(&mut vmrec::input::open("run.jfr")?, &Load::all())?;
-//! let report = Report::of(&timeline, &Options { files: vec!["run.jfr".into()], ..Options::default() })?;
+//! let mut options = Options::default();
+//! options.files.push("run.jfr".into());
+//! let report = Report::of(&timeline, &options)?;
 //! report.write(std::fs::File::create("run.html")?)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -42,6 +44,7 @@ use std::path::PathBuf;
 
 /// What a [`Report`] is about.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Options {
     /// The files that were read. The page leaves out their folders, for it will be passed on.
     pub files: Vec<PathBuf>,

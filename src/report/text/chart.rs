@@ -4,13 +4,13 @@ use super::{BAD, FAINT, PLAIN, line, paint};
 use std::fmt::{self, Formatter};
 
 /// A bar for a share from 0 to 1, in eighths of a column.
-pub(in crate::report) fn bar(share: f64, width: usize) -> String {
+pub(super) fn bar(share: f64, width: usize) -> String {
     let eighths = (share.clamp(0.0, 1.0) * width as f64 * 8.0).round() as usize;
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }
 
 /// A run from left to right, one column for each value, with those that offend marked beneath.
-pub(in crate::report) fn strip(
+pub(super) fn strip(
     f: &mut Formatter<'_>,
     columns: &[(i64, bool)],
     top: i64,

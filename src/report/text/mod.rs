@@ -3,12 +3,13 @@
 //! Each result implements `Display`. The alternate form, `{:#}`, adds colour. Names from a
 //! recording are escaped, so they cannot move the cursor or change the terminal.
 
-pub(super) mod chart;
+mod chart;
 mod check;
 pub(super) mod diff;
+mod gc;
 mod mmu;
 mod pauses;
-pub(super) mod table;
+mod table;
 mod tree;
 mod why;
 
@@ -21,12 +22,12 @@ use anstyle::{AnsiColor, Style};
 use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
-pub(super) const PLAIN: Style = Style::new();
-pub(super) const STRONG: Style = Style::new().bold();
-pub(super) const FAINT: Style = Style::new().dimmed();
-pub(super) const BAD: Style = AnsiColor::Red.on_default();
-pub(super) const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
-pub(super) const GOOD: Style = AnsiColor::Green.on_default();
+const PLAIN: Style = Style::new();
+const STRONG: Style = Style::new().bold();
+const FAINT: Style = Style::new().dimmed();
+const BAD: Style = AnsiColor::Red.on_default();
+const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
+const GOOD: Style = AnsiColor::Green.on_default();
 
 /// What `vmrec pauses` and then `vmrec why` say about a recording.
 ///
@@ -46,6 +47,7 @@ pub fn explain(
 
 /// The result of [`explain`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Explanation {
     /// The pauses.
     pub pauses: Pauses,
@@ -75,18 +77,18 @@ impl Display for Amount {
 }
 
 /// Writes text in a style, if the formatter asks for colour.
-pub(super) fn paint(f: &mut Formatter<'_>, style: Style, text: &str) -> fmt::Result {
+fn paint(f: &mut Formatter<'_>, style: Style, text: &str) -> fmt::Result {
     let style = if f.alternate() { style } else { PLAIN };
     write!(f, "{style}{}{style:#}", Printable(text))
 }
 
-pub(super) fn line(f: &mut Formatter<'_>, style: Style, text: &str) -> fmt::Result {
+fn line(f: &mut Formatter<'_>, style: Style, text: &str) -> fmt::Result {
     paint(f, style, text)?;
     writeln!(f)
 }
 
 /// The line that a result ends with if it rests on less than everything.
-pub(super) fn own_up(f: &mut Formatter<'_>, caveats: &Caveats) -> fmt::Result {
+fn own_up(f: &mut Formatter<'_>, caveats: &Caveats) -> fmt::Result {
     if caveats.complete {
         return Ok(());
     }

@@ -7,7 +7,7 @@ use comfy_table::{CellAlignment, presets};
 use std::fmt::{self, Formatter};
 
 /// A table whose rows each have one style.
-pub(in crate::report) struct Table {
+pub(super) struct Table {
     table: comfy_table::Table,
     styles: Vec<Style>,
 }

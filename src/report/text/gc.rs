@@ -1,8 +1,8 @@
-//! `gc` as text for a terminal. The alternate form, `{:#}`, adds colour.
+//! `gc`: collections, phases, failures and the heap.
 
-use super::text::table::Table;
-use super::text::{BAD, FAINT, PLAIN, STRONG, chart, counted, grouped, known, line, moment};
-use super::text::{nanos, own_up, percent};
+use super::table::Table;
+use super::{BAD, FAINT, PLAIN, STRONG, chart, counted, grouped, known, line, moment};
+use super::{nanos, own_up, percent};
 use crate::analysis::gc::{Flow, Gc, Kind, Timing, outline};
 use crate::text::Size;
 use crate::timeline::gc::Failure;
