@@ -120,7 +120,7 @@ pub mod edit {
 /// How far a whole input may expand when it is printed or made into tables. Each event may name a
 /// large pool entry in a few bytes, so a limit on one event is not enough.
 pub mod output {
-    /// How many bytes may be written for each that is read. Real recordings reach about 1,000.
+    /// How many bytes may be written for each that is read. Real recordings reach about 500.
     /// For `print` it grows in step with a stack depth over the default.
     pub const MAX_EXPANSION: usize = 5000;
     /// How many bytes may be written on top of that.
