@@ -88,12 +88,16 @@ pub mod import {
     pub const OPEN_STOPS: usize = 1024;
 }
 
-/// The times that a timeline can hold. Within them no difference overflows.
+/// What a timeline can hold. Within its times no difference overflows.
 pub mod timeline {
     /// The earliest time of a run, in nanoseconds from its start: 36 years before it.
     pub const EARLIEST: i64 = -(1 << 60);
     /// The latest time of a run: 255 years after its start.
     pub const LATEST: i64 = i64::MAX + EARLIEST;
+    /// How many times its own size the names of a chunk's functions, threads and spans may take.
+    pub const MAX_NAMES_RATIO: usize = 32;
+    /// The bytes that are kept of each name past that.
+    pub const SHORT_NAME_BYTES: usize = 32;
 }
 
 /// How much work an analysis will do before it refuses.
@@ -102,6 +106,10 @@ pub mod analysis {
     /// at once for every thread that has pauses of its own, and each span once for every frame or hitch
     /// that it overlaps.
     pub const MAX_REVISITS: u64 = 200_000_000;
+    /// The bytes of names that each late frame or hitch may be explained with, on average.
+    pub const MAX_BLAME_BYTES: usize = 4 << 10;
+    /// How many bytes all of them together may take on top of that.
+    pub const BLAME_ALLOWANCE: usize = 128 << 20;
     /// The most windows that `--format phoneme` lists. That many are a day of nothing but pauses.
     pub const MAX_WINDOWS: u64 = 100_000_000;
 }

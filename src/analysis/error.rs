@@ -1,5 +1,6 @@
 //! Why an analysis could not run.
 
+use crate::limits::analysis::MAX_BLAME_BYTES;
 use std::fmt;
 
 /// Why an analysis could not run.
@@ -17,6 +18,8 @@ pub enum Error {
     NoData(String),
     /// The work would pass [`MAX_REVISITS`](crate::limits::analysis::MAX_REVISITS).
     TooEntangled,
+    /// The result would pass [`MAX_BLAME_BYTES`].
+    NamesTooLong,
 }
 
 impl fmt::Display for Error {
@@ -27,6 +30,11 @@ impl fmt::Display for Error {
                 nearest.iter().try_for_each(|name| write!(f, "; did you mean `{name}`?"))
             }
             Self::NoData(missing) => f.write_str(missing),
+            Self::NamesTooLong => write!(
+                f,
+                "the names that explain each late frame or hitch take over {MAX_BLAME_BYTES} bytes, \
+                 which is the limit; pick a shorter time with `vmrec cut`"
+            ),
             Self::TooEntangled => write!(
                 f,
                 "threads, frames and pauses overlap more than {} million times, which is the limit; \

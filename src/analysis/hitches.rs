@@ -1,6 +1,6 @@
 //! Hitches: runs of windows that hold too much paused time, and what filled them.
 
-use super::parts::{Ledger, Place};
+use super::parts::{Ledger, Place, Room};
 use super::split::Splitter;
 use super::{Cause, Error, Part, View};
 use crate::schema::Role;
@@ -134,6 +134,7 @@ pub(super) fn explain(
     symbols: &Symbols,
     view: &View,
     extents: &[Range<i64>],
+    room: &mut Room,
 ) -> Result<Vec<Filling>, Error> {
     let mut ahead = extents.iter().peekable();
     let in_a_hitch = view.spans().filter(|span| {
@@ -161,11 +162,9 @@ pub(super) fn explain(
             ledger.add(place, -nanos);
         }
         splitter.revisits.spend_on_output(ledger.entries().len())?;
-        Ok(Filling {
-            paused_ns: ledger.entries().map(|(_, nanos)| nanos).sum(),
-            parts: ledger.parts(symbols),
-            cause: ledger.cause(symbols, &[]),
-        })
+        let (parts, cause) = (ledger.parts(symbols), ledger.cause(symbols, &[]));
+        room.take(&cause, &parts)?;
+        Ok(Filling { paused_ns: ledger.entries().map(|(_, nanos)| nanos).sum(), parts, cause })
     };
     extents.iter().map(filling).collect()
 }

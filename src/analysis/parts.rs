@@ -1,5 +1,7 @@
 //! Named parts of a frame or a hitch, and the one that is to blame.
 
+use super::Error;
+use crate::limits::analysis::{BLAME_ALLOWANCE, MAX_BLAME_BYTES};
 use crate::timeline::{FunctionId, KindId, LabelId, StackId, Symbols};
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -33,6 +35,26 @@ pub struct Cause {
     pub ns: i64,
     /// The median time of this kind in frames that were on time.
     pub usual_ns: i64,
+}
+
+/// The bytes of names that a result may still take. Each late frame has its own copy of them.
+pub(super) struct Room(usize);
+
+impl Room {
+    pub fn new() -> Self {
+        Self(BLAME_ALLOWANCE)
+    }
+
+    /// Counts one more explanation.
+    pub fn take(&mut self, cause: &Cause, parts: &[Part]) -> Result<(), Error> {
+        let of_cause =
+            cause.stack.iter().chain(&cause.name).chain(&cause.function).chain([&cause.kind]);
+        let of_parts = parts.iter().flat_map(|part| part.name.iter().chain([&part.kind]));
+        let bytes = of_cause.chain(of_parts).map(String::len).sum();
+        self.0 =
+            self.0.saturating_add(MAX_BLAME_BYTES).checked_sub(bytes).ok_or(Error::NamesTooLong)?;
+        Ok(())
+    }
 }
 
 /// Where some time went, by ids.

@@ -1,5 +1,6 @@
 //! Pause statistics, and the sliding window's verdict.
 
+use super::parts::Room;
 use super::parts::ranked;
 use super::view::Outermost;
 use super::{Caveats, Distribution, Error, Hitch, Selection, Sliding, View, hitches};
@@ -223,9 +224,12 @@ fn explain_worst(symbols: &Symbols, runs: &mut [OfRun]) -> Result<(), Error> {
     runs.par_iter_mut().try_for_each(|run| {
         let chosen: Vec<_> = run.hitches.iter_mut().filter(|it| it.rank() <= least).collect();
         let extents: Vec<_> = chosen.iter().map(|hitch| hitch.extent()).collect();
-        for (hitch, filling) in
-            chosen.into_iter().zip(hitches::explain(symbols, &run.view, &extents)?)
-        {
+        for (hitch, filling) in chosen.into_iter().zip(hitches::explain(
+            symbols,
+            &run.view,
+            &extents,
+            &mut Room::new(),
+        )?) {
             hitch.filling = Some(Box::new(filling));
         }
         Ok(())

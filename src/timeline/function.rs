@@ -1,7 +1,5 @@
 //! Functions of scripts and methods of Java, and the names that people know them by.
 
-use crate::read::{Chunk, Method};
-use crate::schema::metadata::names;
 use serde::Serialize;
 
 /// A script's function, or a Java method.
@@ -20,33 +18,14 @@ pub struct Function {
 
 impl Function {
     /// A script's function.
-    fn script(module: &str, name: &str) -> Self {
+    pub(super) fn script(module: &str, name: &str) -> Self {
         Self { name: name.to_owned(), module: module.to_owned(), parameters: None, native: false }
     }
 
     /// A Java method, from the JVM's spelling of its class and its descriptor.
-    fn java(class: &str, name: &str, descriptor: &str) -> Self {
+    pub(super) fn java(class: &str, name: &str, descriptor: &str) -> Self {
         let (module, parameters) = (class.replace('/', "."), Some(parameters(descriptor)));
         Self { name: name.to_owned(), module, parameters, native: false }
-    }
-
-    /// Whether vmrec wrote the chunk, so that its methods are the functions of scripts.
-    pub(crate) fn are_scripts(chunk: &Chunk) -> bool {
-        chunk.metadata().type_named(names::ROLE).is_some()
-    }
-
-    /// What a method of a recording stands for.
-    pub(crate) fn of(method: Option<Method>, is_script: bool) -> Self {
-        let name = method.and_then(|method| method.name()).filter(|name| !name.is_empty());
-        let name = name.as_deref().unwrap_or("(unknown)");
-        let class = method.and_then(|method| method.class()?.name()).unwrap_or_default();
-        let descriptor = method.and_then(|method| method.descriptor()).unwrap_or_default();
-        // async-profiler gives native code this descriptor, and its library as the class.
-        if is_script || descriptor == "()L;" {
-            Self::script(&class, name)
-        } else {
-            Self::java(&class, name, &descriptor)
-        }
     }
 
     /// A name that tells it from all others: `find_path (game.lua)` or `shop.Cart.add(int)`.

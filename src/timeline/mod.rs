@@ -19,6 +19,7 @@ mod branches;
 mod function;
 pub mod gc;
 mod load;
+mod naming;
 mod order;
 mod run;
 mod symbols;
@@ -27,6 +28,7 @@ pub(crate) use branches::Branches;
 pub use function::Function;
 pub use load::Load;
 pub(crate) use load::{Joined, Part, UNNUMBERED, gaps_of, no_such_event, safepoints};
+pub(crate) use naming::Naming;
 pub use run::{Frame, Gap, HeapPoint, HostCall, Notice, NoticeCode, Run, Sample, Span, Steps};
 pub use symbols::{Call, FunctionId, KindId, Label, LabelId, StackId, Symbols, Thread, ThreadId};
 

@@ -4,6 +4,7 @@ mod blame;
 
 use super::hitches::{self, Gaps};
 use super::mmu::obstacle;
+use super::parts::Room;
 use super::pauses::worst_thread;
 use super::view::Picked;
 use super::{Cause, Caveats, Distribution, Error, Filling, Hitch, Part, Selection, Sliding};
@@ -108,8 +109,8 @@ impl Why {
         };
         let has_frames = timeline.runs.iter().any(|run| !run.frames.is_empty());
         let late = || -> Result<Vec<Missed>, Error> {
-            let runs = timeline.runs.iter().enumerate();
-            let missed = runs.map(|(index, run)| late_frames(symbols, run, index, picked));
+            let (runs, room) = (timeline.runs.iter().enumerate(), &mut Room::new());
+            let missed = runs.map(|(index, run)| late_frames(symbols, run, index, picked, room));
             Ok(missed.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
         };
         let (missed, of_frames) = rayon::join(
@@ -165,6 +166,7 @@ fn late_frames(
     run: &Run,
     index: usize,
     picked: Picked,
+    room: &mut Room,
 ) -> Result<Vec<Missed>, Error> {
     let frames =
         |late| run.frames.iter().filter(move |it| it.is_late() == late && picked.has(it.thread));
@@ -181,6 +183,8 @@ fn late_frames(
     let gaps = Gaps::new(&run.gaps, ROLES);
     let explain = |frame: &Frame| {
         let ledger = accountant.ledger(frame)?;
+        let (cause, parts) = (ledger.cause(symbols, &usual), ledger.parts(symbols));
+        room.take(&cause, &parts)?;
         Ok(Missed {
             frame: frame.number,
             run: index,
@@ -188,8 +192,8 @@ fn late_frames(
             start_ns: frame.start,
             duration_ns: frame.duration(),
             budget_ns: frame.budget,
-            cause: ledger.cause(symbols, &usual),
-            parts: ledger.parts(symbols),
+            cause,
+            parts,
             spans_gap: gaps.touch(&(frame.start..frame.end)),
         })
     };
@@ -208,13 +212,14 @@ fn hitches_as_frames(
     }
     let symbols = &timeline.symbols;
     let selection = Selection { thread: thread.map(str::to_owned), ..Selection::default() };
-    let mut missed = Vec::new();
+    let (mut missed, mut room) = (Vec::new(), Room::new());
     for (index, run) in timeline.runs.iter().enumerate().filter(|(_, run)| obstacle(run).is_none())
     {
         let (view, _) = worst_thread(symbols, run, &selection, sliding)?;
         let (hitches, _) = hitches::find(run, index, &view.paused(), sliding);
         let extents: Vec<_> = hitches.iter().map(Hitch::extent).collect();
-        for (hitch, filling) in hitches.iter().zip(hitches::explain(symbols, &view, &extents)?) {
+        let fillings = hitches::explain(symbols, &view, &extents, &mut room)?;
+        for (hitch, filling) in hitches.iter().zip(fillings) {
             let (&Hitch { start_ns, spans_gap, .. }, Filling { paused_ns, parts, cause }) =
                 (hitch, filling);
             missed.push(Missed {

@@ -5,7 +5,7 @@ use super::standard::Standard;
 use crate::export::Error;
 use crate::limits::export::MAX_CELL_BYTES;
 use crate::read::{Chunk, FieldHandle, Frame, Object, Stack, Value};
-use crate::timeline::Function;
+use crate::timeline::{Function, Naming};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use std::borrow::Cow;
@@ -21,8 +21,7 @@ const REMEMBERED_BYTES: usize = 32 << 20;
 
 pub struct Names<'a> {
     chunk: &'a Chunk,
-    /// Whether vmrec wrote the chunk, so that its methods are the functions of scripts.
-    is_script: bool,
+    naming: Naming,
     /// By type and key.
     pooled: HashMap<(usize, u64), String>,
     pooled_bytes: usize,
@@ -41,28 +40,19 @@ pub struct Names<'a> {
 impl<'a> Names<'a> {
     pub fn new(chunk: &'a Chunk) -> Self {
         let (pooled, latest, methods, functions, stacks, frames) = Default::default();
-        let is_script = Function::are_scripts(chunk);
-        Self {
-            chunk,
-            is_script,
-            pooled,
-            pooled_bytes: 0,
-            latest,
-            methods,
-            functions,
-            stacks,
-            frames,
-        }
+        let naming = Naming::new(chunk);
+        Self { chunk, naming, pooled, pooled_bytes: 0, latest, methods, functions, stacks, frames }
     }
 
     /// A value's name if it has one, or else JSON.
     #[inline]
     pub fn text(&mut self, value: Value<'a>) -> Result<&str, Error> {
         let key = value.as_object().and_then(|object| Some((object.type_index(), object.key()?)));
-        let (chunk, is_script) = (self.chunk, self.is_script);
-        let describe = || {
+        // These names are not kept for good, so they take no room from those that are.
+        let (chunk, naming) = (self.chunk, &mut self.naming.clone());
+        let mut describe = || {
             let mut room = MAX_CELL_BYTES;
-            match json(value, is_script, JSON_DEPTH, &mut room).ok_or_else(|| too_large(chunk))? {
+            match json(value, naming, JSON_DEPTH, &mut room).ok_or_else(|| too_large(chunk))? {
                 serde_json::Value::String(name) => Ok::<_, Error>(name),
                 other => Ok(other.to_string()),
             }
@@ -157,7 +147,7 @@ impl<'a> Names<'a> {
     #[inline]
     fn function(&mut self, frame: Frame) -> u32 {
         *self.methods.entry(frame.method_key()).or_insert_with(|| {
-            let function = Function::of(frame.method(), self.is_script);
+            let function = self.naming.function(frame.method());
             let name = function.full_name();
             let hash = FixedState::default().hash_one(&name);
             self.functions.push((function, name, hash));
@@ -167,13 +157,15 @@ impl<'a> Names<'a> {
 }
 
 /// What people call a thread, a method, a class, or any other pool entry that has a `name`.
-fn name<'a>(object: Object<'a>, is_script: bool) -> Option<Cow<'a, str>> {
+fn name<'a>(object: Object<'a>, naming: &mut Naming) -> Option<Cow<'a, str>> {
     let value = Value::Object(object);
     match object.ty().name.as_str() {
         "java.lang.Thread" => value.as_thread()?.name(),
-        "java.lang.Class" if !is_script => Some(value.as_class()?.name()?.replace('/', ".").into()),
+        "java.lang.Class" if !naming.is_script => {
+            Some(value.as_class()?.name()?.replace('/', ".").into())
+        }
         ty if ty.ends_with(".types.Method") => {
-            Some(Function::of(value.as_method(), is_script).full_name().into())
+            Some(naming.function(value.as_method()).full_name().into())
         }
         _ => object.at(object.key().and(FieldHandle::new(object.ty(), "name"))).as_str(),
     }
@@ -182,12 +174,12 @@ fn name<'a>(object: Object<'a>, is_script: bool) -> Option<Cow<'a, str>> {
 /// `None` once it would take more than `room` bytes, roughly.
 fn json(
     value: Value,
-    is_script: bool,
+    naming: &mut Naming,
     depth: usize,
     room: &mut usize,
 ) -> Option<serde_json::Value> {
     let json: serde_json::Value = match value {
-        Value::Object(object) if let Some(name) = name(object, is_script) => name.into(),
+        Value::Object(object) if let Some(name) = name(object, naming) => name.into(),
         Value::Null | Value::Duration(i64::MIN) | Value::Timestamp(i64::MIN) => ().into(),
         Value::Object(_) | Value::Array(_) if depth == 0 => ().into(),
         Value::Bool(value) => value.into(),
@@ -199,13 +191,13 @@ fn json(
         Value::String(text) => text.to_str().into(),
         Value::Array(array) => array
             .iter()
-            .map(|element| json(element, is_script, depth - 1, room))
+            .map(|element| json(element, naming, depth - 1, room))
             .collect::<Option<_>>()?,
         Value::Object(object) => {
             let mut fields = serde_json::Map::new();
             for (field, value) in object.fields() {
                 *room = room.checked_sub(field.name.len())?;
-                fields.insert(field.name.clone(), json(value, is_script, depth - 1, room)?);
+                fields.insert(field.name.clone(), json(value, naming, depth - 1, room)?);
             }
             fields.into()
         }

@@ -10,7 +10,7 @@ use crate::schema::metadata::Type;
 use crate::schema::{Role, Scope};
 use crate::text::parse_duration;
 use crate::timeline::{Frame, Gap, HeapPoint, HostCall, Notice, NoticeCode, Run, Sample, Span};
-use crate::timeline::{Function, Steps, Symbols};
+use crate::timeline::{Naming, Steps, Symbols};
 use crate::wire::RecordingId;
 use foldhash::HashMap;
 use std::mem;
@@ -81,7 +81,7 @@ impl Part {
         let meaning = |ty| Meaning::of(ty, load).filter(|_| ty.is_event());
         let meanings: Vec<_> = types.iter().map(meaning).collect();
         let clues = Clues {
-            is_foreign: !Function::are_scripts(chunk),
+            is_foreign: !Naming::new(chunk).is_script,
             has_pause_types: can_tell_pauses(chunk.metadata()),
             has_collections: false,
         };

@@ -5,7 +5,7 @@ use super::meaning::Meaning;
 use super::stacks::StackList;
 use crate::read::{self, Chunk, Event, Scan, Value};
 use crate::schema::Scope;
-use crate::timeline::{Function, FunctionId, LabelId, StackId, Symbols, Thread, ThreadId};
+use crate::timeline::{Function, FunctionId, LabelId, Naming, StackId, Symbols, Thread, ThreadId};
 use foldhash::HashMap;
 use std::borrow::Cow;
 
@@ -15,8 +15,7 @@ type StoredLabel<'a> = (usize, [&'a [u8]; 3]);
 pub(super) struct Resolver<'a> {
     pub symbols: Symbols,
     load: &'a Load,
-    /// Whether vmrec wrote the chunk, so that its methods are the functions of scripts.
-    is_script: bool,
+    naming: Naming,
     labels: HashMap<StoredLabel<'a>, LabelId>,
     /// A collector takes many steps of one phase in a row.
     last_label: Option<(StoredLabel<'a>, LabelId)>,
@@ -33,7 +32,7 @@ impl<'a> Resolver<'a> {
         Self {
             symbols: Symbols::default(),
             load,
-            is_script: Function::are_scripts(chunk),
+            naming: Naming::new(chunk),
             labels: HashMap::default(),
             threads: HashMap::default(),
             functions: HashMap::default(),
@@ -71,16 +70,18 @@ impl<'a> Resolver<'a> {
         let [kind, name, scope] =
             texts.each_ref().map(|it| it.as_deref().filter(|it| !it.is_empty()));
         let scope = scope.and_then(Scope::from_name).unwrap_or(of.scope);
-        let id = self.symbols.label(kind.unwrap_or(of.kind), name.unwrap_or(of.name), scope);
+        let [kind, name] =
+            [kind.unwrap_or(of.kind), name.unwrap_or(of.name)].map(|it| self.naming.keep(it));
+        let id = self.symbols.label(kind, name, scope);
         self.labels.insert(stored, id);
         id
     }
 
-    fn method_name(&self, method: Option<read::Method<'a>>) -> Option<Cow<'a, str>> {
-        if self.is_script {
+    fn method_name(&mut self, method: Option<read::Method<'a>>) -> Option<Cow<'a, str>> {
+        if self.naming.is_script {
             method?.name()
         } else {
-            Some(Function::of(method, self.is_script).full_name().into())
+            Some(self.naming.function(method).full_name().into())
         }
     }
 
@@ -97,7 +98,8 @@ impl<'a> Resolver<'a> {
 
     #[cold]
     fn add_thread(&mut self, key: u64, event: &Event) -> ThreadId {
-        let id = event.thread().map(|it| self.symbols.thread(describe_thread(it)));
+        let id =
+            event.thread().map(|it| self.symbols.thread(describe_thread(it, &mut self.naming)));
         *self.threads.entry(key).or_insert(id.unwrap_or_default())
     }
 
@@ -105,7 +107,7 @@ impl<'a> Resolver<'a> {
         let pool = chunk.metadata().type_named("java.lang.Thread").and_then(|ty| chunk.pool(ty.id));
         let entries = pool.into_iter().flat_map(|pool| pool.entries());
         for thread in entries.filter_map(|entry| entry.value().as_thread()) {
-            self.symbols.thread(describe_thread(thread));
+            self.symbols.thread(describe_thread(thread, &mut self.naming));
         }
     }
 
@@ -138,20 +140,21 @@ impl<'a> Resolver<'a> {
 
     #[cold]
     fn add_function(&mut self, key: u64, frame: Option<read::Frame>) -> FunctionId {
-        let native =
-            self.is_script && frame.and_then(|it| it.kind()).is_some_and(|it| it == "Native");
+        let native = self.naming.is_script
+            && frame.and_then(|it| it.kind()).is_some_and(|it| it == "Native");
         let method = frame.and_then(|frame| frame.method());
-        let id = self.symbols.function(Function { native, ..Function::of(method, self.is_script) });
+        let id = self.symbols.function(Function { native, ..self.naming.function(method) });
         self.functions.insert(key, id);
         id
     }
 }
 
-fn describe_thread(thread: read::Thread) -> Thread {
+fn describe_thread(thread: read::Thread, naming: &mut Naming) -> Thread {
     let [id, os_id] = [thread.java_id(), thread.os_id()].map(|id| id.unwrap_or(0) as i64);
     let name = thread.name().filter(|name| !name.is_empty());
     Thread {
-        name: name.map_or_else(|| format!("thread {}", id.max(os_id)), Cow::into_owned),
+        name: name
+            .map_or_else(|| format!("thread {}", id.max(os_id)), |name| naming.keep(&name).into()),
         id,
         os_id,
     }
