@@ -57,33 +57,34 @@ impl Function {
 }
 
 /// Turns `(Ljava/lang/String;[I)V` into `String, int[]`.
-fn parameters(descriptor: &str) -> String {
-    let mut rest = descriptor.trim_start_matches('(').split(')').next().unwrap_or_default();
-    let mut names = Vec::new();
-    while !rest.is_empty() {
-        let mut element = rest.trim_start_matches('[').chars();
-        let dimensions = rest.len() - element.as_str().len();
-        let code = element.next();
-        rest = element.as_str();
-        let name = match code {
-            Some('L') => {
-                let class;
-                (class, rest) = rest.split_once(';').unwrap_or((rest, ""));
-                class.rsplit('/').next().unwrap_or_default()
-            }
-            Some('B') => "byte",
-            Some('C') => "char",
-            Some('D') => "double",
-            Some('F') => "float",
-            Some('I') => "int",
-            Some('J') => "long",
-            Some('S') => "short",
-            Some('Z') => "boolean",
-            _ => "?",
+pub(crate) fn parameters(descriptor: &str) -> String {
+    let inside = descriptor.strip_prefix('(').and_then(|rest| rest.split(')').next());
+    let short = |name: String| name.rsplit('.').next().unwrap_or_default().to_owned();
+    Vec::from_iter(descriptor_types(inside.unwrap_or_default()).map(short)).join(", ")
+}
+
+/// The types in a descriptor such as `I[Ljava/lang/String;`, as `int` and `java.lang.String[]`.
+pub(crate) fn descriptor_types(mut descriptor: &str) -> impl Iterator<Item = String> {
+    std::iter::from_fn(move || {
+        let element = descriptor.trim_start_matches('[');
+        let dimensions = descriptor.len() - element.len();
+        let mut characters = element.chars();
+        let (letter, rest) = (characters.next()?, characters.as_str());
+        let name;
+        (name, descriptor) = match letter {
+            'L' => rest.split_once(';').unwrap_or((rest, "")),
+            'B' => ("byte", rest),
+            'C' => ("char", rest),
+            'D' => ("double", rest),
+            'F' => ("float", rest),
+            'I' => ("int", rest),
+            'J' => ("long", rest),
+            'S' => ("short", rest),
+            'Z' => ("boolean", rest),
+            _ => (element, ""),
         };
-        names.push(format!("{name}{}", "[]".repeat(dimensions)));
-    }
-    names.join(", ")
+        Some(name.replace('/', ".") + &"[]".repeat(dimensions))
+    })
 }
 
 #[cfg(test)]
@@ -96,7 +97,13 @@ mod tests {
         assert_eq!(put.full_name(), "java.util.HashMap.put(int, Map$Entry, boolean[][])");
         assert_eq!(put.package(), "java.util");
         assert_eq!(Function::java("shop/Cart$$Lambda/0x7f", "run", "()V").package(), "shop");
-        assert_eq!(Function::java("A", "b", "(é[").full_name(), "A.b(?, ?[])");
+        assert_eq!(Function::java("A", "b", "(é[").full_name(), "A.b(é[)");
+    }
+
+    #[test]
+    fn descriptors_become_type_names() {
+        let types: Vec<_> = descriptor_types("I[[Ljava/lang/String;Z").collect();
+        assert_eq!(types, ["int", "java.lang.String[][]", "boolean"]);
     }
 
     #[test]

@@ -26,6 +26,7 @@ mod symbols;
 
 pub(crate) use branches::Branches;
 pub use function::Function;
+pub(crate) use function::{descriptor_types, parameters};
 pub use load::Load;
 pub(crate) use load::{Joined, Part, UNNUMBERED, gaps_of, no_such_event, safepoints};
 pub(crate) use naming::Naming;

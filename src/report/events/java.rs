@@ -1,4 +1,4 @@
-//! Times and type names in the forms that Java gives them, which people's scripts expect.
+//! Times in the forms that Java gives them, which people's scripts expect.
 
 use crate::schema::metadata::Metadata;
 use jiff::tz::Offset;
@@ -105,30 +105,6 @@ fn digits<const N: usize>(number: i64) -> [u8; N] {
     digits
 }
 
-/// The types in a descriptor such as `I[Ljava/lang/String;`, as `int` and `java.lang.String[]`.
-pub(super) fn descriptor_types(mut descriptor: &str) -> impl Iterator<Item = String> {
-    std::iter::from_fn(move || {
-        let element = descriptor.trim_start_matches('[');
-        let dimensions = descriptor.len() - element.len();
-        let mut characters = element.chars();
-        let (letter, rest) = (characters.next()?, characters.as_str());
-        let name;
-        (name, descriptor) = match letter {
-            'L' => rest.split_once(';').unwrap_or((rest, "")),
-            'B' => ("byte", rest),
-            'C' => ("char", rest),
-            'D' => ("double", rest),
-            'F' => ("float", rest),
-            'I' => ("int", rest),
-            'J' => ("long", rest),
-            'S' => ("short", rest),
-            'Z' => ("boolean", rest),
-            _ => (element, ""),
-        };
-        Some(name.replace('/', ".") + &"[]".repeat(dimensions))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -165,11 +141,5 @@ mod tests {
         for (ns, expected) in cases {
             assert_eq!(shown(|out| zone.push_timestamp(out, ns)), expected);
         }
-    }
-
-    #[test]
-    fn descriptors_become_type_names() {
-        let types: Vec<_> = descriptor_types("I[[Ljava/lang/String;Z").collect();
-        assert_eq!(types, ["int", "java.lang.String[][]", "boolean"]);
     }
 }

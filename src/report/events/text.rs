@@ -1,10 +1,10 @@
 //! One event for people, laid out as `jfr print` does.
 
-use super::java::descriptor_types;
 use super::page::{Page, Shown, is_plain};
 use crate::read::{Array, Class, Event, Method, Object, Stack, Thread, Value};
 use crate::schema::metadata::Field;
 use crate::text::{Nanos, Printable, Size};
+use crate::timeline::{descriptor_types, parameters};
 use std::io::Write;
 
 const NOT_AVAILABLE: &str = "N/A";
@@ -135,14 +135,10 @@ fn thread(page: &mut Page, thread: Thread) {
 
 fn method(page: &mut Page, method: Method) {
     let class = method.class().map(|class| class_name(Some(class))).filter(|name| !name.is_empty());
-    let descriptor = method.descriptor().unwrap_or_default();
-    let parameters = descriptor.strip_prefix('(').and_then(|rest| rest.rsplit_once(')'));
-    let parameters: Vec<_> = descriptor_types(parameters.unwrap_or_default().0)
-        .map(|name| name.rsplit('.').next().unwrap_or_default().to_owned())
-        .collect();
+    let parameters = parameters(&method.descriptor().unwrap_or_default());
     let class = class.map(|name| name + ".").unwrap_or_default();
     let name = method.name().unwrap_or(NOT_AVAILABLE.into());
-    text(page, &format!("{class}{name}({})", parameters.join(", ")));
+    text(page, &format!("{class}{name}({parameters})"));
 }
 
 fn class_name(class: Option<Class>) -> String {
