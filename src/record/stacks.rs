@@ -23,7 +23,7 @@ use std::marker::PhantomData;
 /// ```
 #[derive(Debug)]
 pub struct StackCache<F> {
-    /// Open addressing, at most a quarter full. A hit is then one load after the hash, where a
+    /// Open addressing, at most an eighth full. A hit is then one load after the hash, where a
     /// `HashMap` takes three in a row.
     slots: Vec<Option<(u64, Stack)>>,
     hasher: RandomState,
@@ -54,7 +54,7 @@ impl<F> StackCache<F> {
     }
 
     /// The stack for these frames, from `build` if they are new.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, frames: &[F], build: impl FnOnce(&[F]) -> Stack) -> &Stack
     where
         F: Hash,
@@ -62,10 +62,18 @@ impl<F> StackCache<F> {
         let hash = self.hasher.hash_one(frames);
         let mut index = self.slot_for(hash);
         if self.slots[index].is_none() {
-            self.make_room(frames.len());
-            index = self.slot_for(hash);
+            index = self.add(hash, frames, build);
         }
-        &self.slots[index].get_or_insert_with(|| (hash, build(frames))).1
+        &self.slots[index].as_ref().expect("the slot was filled").1
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add(&mut self, hash: u64, frames: &[F], build: impl FnOnce(&[F]) -> Stack) -> usize {
+        self.make_room(frames.len());
+        let index = self.slot_for(hash);
+        self.slots[index] = Some((hash, build(frames)));
+        index
     }
 
     /// The slot that has this hash, or else the empty one where it belongs.
@@ -79,7 +87,6 @@ impl<F> StackCache<F> {
         index
     }
 
-    #[cold]
     fn make_room(&mut self, frames: usize) {
         // A stack costs about as much as eight frames, however few it has.
         let cost = frames + 8;
@@ -87,7 +94,7 @@ impl<F> StackCache<F> {
             self.clear();
         }
         (self.stacks, self.frames) = (self.stacks + 1, self.frames + cost);
-        if self.stacks * 4 > self.slots.len() {
+        if self.stacks * 8 > self.slots.len() {
             let larger = vec![None; self.slots.len() * 2];
             for (hash, stack) in std::mem::replace(&mut self.slots, larger).into_iter().flatten() {
                 let index = self.slot_for(hash);
