@@ -51,12 +51,14 @@ impl Display for Nanos {
         let sign = if self.0 < 0 { "-" } else { "" };
         let nanos = self.0.unsigned_abs();
         let seconds = (nanos + 500_000_000) / 1_000_000_000;
-        let text = match seconds {
-            ..120 => scaled(nanos, 1000.0, &["ns", "us", "ms", "s"]),
-            120..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
-            _ => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
-        };
-        f.pad(&format!("{sign}{text}"))
+        padded(f, |out| {
+            out.write_str(sign)?;
+            match seconds {
+                ..120 => scaled(out, nanos, 1000, &["ns", "us", "ms", "s"]),
+                120..3600 => write!(out, "{} min {} s", seconds / 60, seconds % 60),
+                _ => write!(out, "{} h {} min", seconds / 3600, seconds / 60 % 60),
+            }
+        })
     }
 }
 
@@ -66,23 +68,39 @@ pub struct Size(pub u64);
 
 impl Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&scaled(self.0, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"]))
+        padded(f, |out| scaled(out, self.0, 1024, &["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"]))
     }
 }
 
-fn scaled(count: u64, step: f64, units: &[&str]) -> String {
-    let (mut value, mut unit) = (count as f64, 0);
-    while value >= step - 0.5 && unit + 1 < units.len() {
-        value /= step;
-        unit += 1;
-    }
-    let decimals = match value {
-        _ if unit == 0 => 0,
-        ..9.995 => 2,
-        ..99.95 => 1,
-        _ => 0,
+/// `count` in the largest unit that it fills, in integers: `print` shows millions of these.
+fn scaled(out: &mut dyn Write, count: u64, step: u64, units: &[&str]) -> fmt::Result {
+    let rounded = |unit: u64, parts: u64| {
+        ((u128::from(count) * u128::from(parts) + u128::from(unit / 2)) / u128::from(unit)) as u64
     };
-    format!("{value:.decimals$} {}", units[unit])
+    let (mut unit, mut place) = (1, 0);
+    while place + 1 < units.len() && count >= unit * step - unit / 2 {
+        (unit, place) = (unit * step, place + 1);
+    }
+    match rounded(unit, if place == 0 { 1 } else { 100 }) {
+        whole if place == 0 => write!(out, "{whole}"),
+        hundredths @ ..1000 => write!(out, "{}.{:02}", hundredths / 100, hundredths % 100),
+        _ => match rounded(unit, 10) {
+            tenths @ ..1000 => write!(out, "{}.{}", tenths / 10, tenths % 10),
+            _ => write!(out, "{}", rounded(unit, 1)),
+        },
+    }?;
+    out.write_char(' ')?;
+    out.write_str(units[place])
+}
+
+/// Padding needs the whole text first, and so an allocation.
+fn padded(f: &mut fmt::Formatter, show: impl Fn(&mut dyn Write) -> fmt::Result) -> fmt::Result {
+    if f.width().is_none() {
+        return show(f);
+    }
+    let mut text = String::new();
+    show(&mut text)?;
+    f.pad(&text)
 }
 
 /// Shows text from a file with its control and direction characters escaped, as `\n` or `\u{1b}`.
@@ -167,7 +185,10 @@ mod tests {
         let shown = [999, 999_600, 16_666_667, -1_500_000_000, 125_000_000_000]
             .map(|ns| Nanos(ns).to_string());
         assert_eq!(shown, ["999 ns", "1.00 ms", "16.7 ms", "-1.50 s", "2 min 5 s"]);
-        assert_eq!(Size(1536).to_string(), "1.50 KiB");
+        let shown = [9_994, 9_995, 99_949, 99_950, 999_499].map(|ns| Nanos(ns).to_string());
+        assert_eq!(shown, ["9.99 us", "10.0 us", "99.9 us", "100 us", "999 us"]);
+        let shown = [1023, 1536, 1023 << 10, u64::MAX].map(|bytes| format!("{:>8}", Size(bytes)));
+        assert_eq!(shown, ["  1023 B", "1.50 KiB", "1023 KiB", "16.0 EiB"]);
     }
 
     #[test]
