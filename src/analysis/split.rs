@@ -42,6 +42,7 @@ impl Revisits {
 #[derive(Debug)]
 struct Lane<'a, T> {
     spans: Vec<&'a T>,
+    longest: i64,
     /// The first that does not start before the latest range.
     next: usize,
     /// Those before it that had not ended when that range began.
@@ -50,11 +51,26 @@ struct Lane<'a, T> {
 
 impl<T> Default for Lane<'_, T> {
     fn default() -> Self {
-        Self { spans: Vec::new(), next: 0, open: Vec::new() }
+        Self { spans: Vec::new(), longest: 0, next: 0, open: Vec::new() }
     }
 }
 
 impl<'a, T: AsRef<Span>> Lane<'a, T> {
+    /// How many spans are passed over at a time, on the way to a distant range.
+    const STRIDE: usize = 8;
+
+    fn of(spans: impl Iterator<Item = &'a T>) -> Self {
+        let mut lane = Self::default();
+        spans.for_each(|item| lane.push(item));
+        lane
+    }
+
+    #[inline]
+    fn push(&mut self, item: &'a T) {
+        self.longest = self.longest.max(item.as_ref().duration());
+        self.spans.push(item);
+    }
+
     fn rewind(&mut self) {
         self.next = 0;
         self.open.clear();
@@ -64,6 +80,11 @@ impl<'a, T: AsRef<Span>> Lane<'a, T> {
     fn overlapping(&mut self, range: &Range<i64>) -> impl Iterator<Item = &'a T> {
         let is_open = |item: &&T| item.as_ref().end > range.start;
         self.open.retain(is_open);
+        let is_long_past =
+            |item: &&T| item.as_ref().start.saturating_add(self.longest) < range.start;
+        while self.spans.get(self.next + Self::STRIDE).is_some_and(is_long_past) {
+            self.next += Self::STRIDE;
+        }
         while let Some(item) =
             self.spans.get(self.next).filter(|it| it.as_ref().start < range.start)
         {
@@ -120,8 +141,8 @@ impl<'a> Splitter<'a> {
         Self {
             symbols,
             run,
-            shared: Lane { spans: pauses.collect(), ..Lane::default() },
-            phases: Lane { spans: run.phases.iter().collect(), ..Lane::default() },
+            shared: Lane::of(pauses),
+            phases: Lane::of(run.phases.iter()),
             own: Default::default(),
             pieces: Vec::new(),
             begun: Default::default(),
@@ -138,10 +159,10 @@ impl<'a> Splitter<'a> {
                 Scope::World if share_world => &mut splitter.shared,
                 _ => &mut splitter.own.entry(span.thread).or_default().0,
             };
-            lane.spans.push(span);
+            lane.push(span);
         }
         for call in &run.host_calls {
-            splitter.own.entry(call.span.thread).or_default().1.spans.push(call);
+            splitter.own.entry(call.span.thread).or_default().1.push(call);
         }
         splitter
     }

@@ -49,7 +49,7 @@ pub struct Run {
 }
 
 /// A pause, a burst, a phase, a host call or concurrent work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
     /// When it began.
     pub start: i64,
@@ -62,7 +62,6 @@ pub struct Span {
     /// The guest code that asked for it.
     pub stack: StackId,
     /// For a burst, one more than its place in the run's table.
-    #[serde(skip)]
     pub(super) burst: u32,
 }
 
@@ -89,7 +88,7 @@ impl Span {
 }
 
 /// The pauses that a span stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Steps {
     /// How many there were.
@@ -110,7 +109,7 @@ impl Steps {
 }
 
 /// A call from guest code into the host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HostCall {
     /// When, what and for whom.
@@ -132,7 +131,7 @@ impl AsRef<Span> for HostCall {
 }
 
 /// One frame, tick or request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Frame {
     /// When it began.
@@ -143,8 +142,8 @@ pub struct Frame {
     pub number: u64,
     /// The time it may take; zero for no limit.
     pub budget: i64,
-    /// The CPU time that its thread used, if that was measured.
-    pub cpu: Option<i64>,
+    /// Negative if it was not measured. An `Option` would make a long run's frames a sixth larger.
+    pub(super) cpu: i64,
     /// The thread that ran it.
     pub thread: ThreadId,
 }
@@ -158,6 +157,11 @@ impl Frame {
         self.end - self.start
     }
 
+    /// The CPU time that its thread used, if that was measured.
+    pub fn cpu(&self) -> Option<i64> {
+        (self.cpu >= 0).then_some(self.cpu)
+    }
+
     /// Whether it took longer than its budget.
     pub fn is_late(&self) -> bool {
         self.budget > 0 && self.duration() > self.budget
@@ -165,7 +169,7 @@ impl Frame {
 }
 
 /// Where a thread ran or allocated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Sample {
     /// When it was taken.
@@ -179,7 +183,7 @@ pub struct Sample {
 }
 
 /// The size of the heap at one moment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HeapPoint {
     /// The moment.

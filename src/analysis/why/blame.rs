@@ -54,14 +54,14 @@ impl<'a> Accountant<'a> {
                 take(Place { kind, label: None, stack }, nanos);
             }
         };
-        let idle = frame.cpu.map_or(0, |cpu| frame.duration() - cpu.clamp(0, frame.duration()));
+        let idle = frame.cpu().map_or(0, |cpu| frame.duration() - cpu.clamp(0, frame.duration()));
         let off_cpu = (idle - waited).clamp(0, left);
         take(KindId::OFF_CPU, StackId::EMPTY, off_cpu);
         left -= off_cpu;
 
         let Some((samples, first)) = self.samples.get_mut(&frame.thread) else {
             // Without samples, only the CPU clock can show that the thread ran.
-            let kind = if frame.cpu.is_some() { KindId::GUEST } else { KindId::UNEXPLAINED };
+            let kind = if frame.cpu().is_some() { KindId::GUEST } else { KindId::UNEXPLAINED };
             take(kind, StackId::EMPTY, left);
             return Ok(());
         };

@@ -175,7 +175,7 @@ impl<W: Write> Trace<W> {
                 label: labels[usize::from(frame.is_late())],
                 function: 0,
                 level: Level::Frame,
-                details: [number, budget, frame.cpu].map(|detail| detail.unwrap_or(ABSENT)),
+                details: [number, budget, frame.cpu()].map(|detail| detail.unwrap_or(ABSENT)),
             });
         }
     }

@@ -149,7 +149,7 @@ pub fn frames<B: Batch>(
             thread_name(&slice.symbols, frame.thread).into(),
             i64::try_from(frame.number).ok().filter(|_| slice.has_frame_numbers).into(),
             Some(frame.budget).filter(|&budget| budget > 0).into(),
-            frame.cpu.into(),
+            frame.cpu().into(),
             Cell::Bool(frame.is_late()),
         ];
         rows.add(cells, &mut emit)?;

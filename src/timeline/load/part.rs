@@ -234,7 +234,7 @@ impl<'a> Reading<'a> {
             (None, Some(_)) => nanos(scan, fields.budget).unwrap_or(0),
             (None, None) => Frame::DEFAULT_BUDGET,
         };
-        let cpu = nanos(scan, fields.cpu);
+        let cpu = nanos(scan, fields.cpu).unwrap_or(-1);
         self.draft.run.frames.push(Frame { start, end, number, budget, cpu, thread });
     }
 
