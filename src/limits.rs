@@ -58,7 +58,7 @@ pub mod input {
     /// How many times its own size an input may unpack to. Recordings reach about 10, logs about 50.
     pub const MAX_UNPACK_RATIO: u64 = 1000;
     /// How many bytes any input may unpack to on top of that.
-    /// Each LZ4 frame counts as its largest block more, since that much memory is filled for it.
+    /// An LZ4 stream counts as one block more, for its buffer, and each further frame as a 64th of one.
     pub const UNPACK_ALLOWANCE: u64 = 16 << 20;
     /// The most files in the zip archives of one input.
     pub const MAX_ZIP_ENTRIES: usize = 10_000;

@@ -1,6 +1,6 @@
 //! Minimum mutator utilisation: the least share of any window that the program had to itself.
 
-use super::pauses::missing_kinds;
+use super::pauses::{hidden_pauses, missing_kinds};
 use super::{Caveats, Error, Selection, View};
 use crate::timeline::{Gap, NoticeCode, Run, Timeline};
 use rayon::prelude::*;
@@ -39,7 +39,8 @@ impl Mmu {
     /// The MMU at these sizes, or with none given at 1, 2, 5, 10 ms and so on up to the run's length.
     pub fn of(timeline: &Timeline, selection: &Selection, sizes: &[i64]) -> Result<Self, Error> {
         let runs = timeline.runs.iter().enumerate().filter(|(_, run)| obstacle(run).is_none());
-        let Some(longest) = runs.clone().map(|(_, run)| run.duration).max() else {
+        let longest = runs.clone().map(|(_, run)| run.duration).max();
+        let Some(longest) = longest.filter(|_| hidden_pauses(timeline).is_none()) else {
             let why = timeline.runs.iter().find_map(obstacle).unwrap_or("the recording is empty");
             return Err(Error::NoData(format!("there is no MMU: {why}")));
         };

@@ -172,9 +172,20 @@ impl Pauses {
         }
         let mut caveats = Caveats::of(timeline, Gap::PAUSES);
         missing_kinds(timeline, selection).for_each(|kind| caveats.inform(kind.message));
-        let totals = Totals::sum(runs.iter().map(|run| &run.totals));
+        let totals = match hidden_pauses(timeline) {
+            Some(_) => Totals::default(),
+            None => Totals::sum(runs.iter().map(|run| &run.totals)),
+        };
         Ok(Self { totals, sliding, kinds: sum_kinds(symbols, kinds), hitches, runs, caveats })
     }
+}
+
+/// Why a timeline that shows no pause at all may still have had some.
+pub(super) fn hidden_pauses(timeline: &Timeline) -> Option<&str> {
+    let mut runs = timeline.runs.iter().filter(|run| !run.is_companion);
+    let is_quiet = runs.clone().all(|run| run.pauses.is_empty());
+    let notice = runs.find_map(|run| run.notice(NoticeCode::PausesUnknown)).filter(|_| is_quiet);
+    Some(&notice?.message)
 }
 
 /// What one run adds to the result.
@@ -341,8 +352,10 @@ pub(super) fn missing_kinds(
     let used = symbols.labels().filter(|label| is_used[label.index()]);
     let present: BTreeSet<&str> = used.map(|label| symbols.kind_of(label)).collect();
     selection.kinds.iter().filter_map(move |kind| {
-        let hint =
-            nearest(kind, present.iter().copied()).map(|near| format!("; did you mean `{near}`?"));
+        // A kind that is asked for too was not what was meant.
+        let others =
+            present.iter().copied().filter(|it| !selection.kinds.iter().any(|kind| kind == it));
+        let hint = nearest(kind, others).map(|near| format!("; did you mean `{near}`?"));
         (!present.contains(kind.as_str())).then(|| MissingKind {
             is_misspelt: hint.is_some(),
             message: format!("there is no pause of the kind `{kind}`{}", hint.unwrap_or_default()),

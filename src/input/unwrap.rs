@@ -172,11 +172,14 @@ struct Lz4Frames<R: Read> {
     decoder: FrameDecoder<BufReader<R>>,
     allowance: Allowance,
     in_frame: bool,
+    /// Whether the decoder has its buffer, which later frames only have to clear.
+    has_buffer: bool,
 }
 
 impl<R: Read> Lz4Frames<R> {
     fn new(bytes: R, allowance: Allowance) -> Self {
-        Self { decoder: FrameDecoder::new(BufReader::new(bytes)), allowance, in_frame: false }
+        let decoder = FrameDecoder::new(BufReader::new(bytes));
+        Self { decoder, allowance, in_frame: false, has_buffer: false }
     }
 }
 
@@ -188,7 +191,8 @@ impl<R: Read> Read for Lz4Frames<R> {
                 if head.is_empty() {
                     return Ok(0);
                 }
-                self.allowance.spend(lz4_block_bytes(head))?;
+                let share = if std::mem::replace(&mut self.has_buffer, true) { 64 } else { 1 };
+                self.allowance.spend(lz4_block_bytes(head) / share)?;
             }
             let len = self.decoder.read(out)?;
             self.in_frame = len > 0 || out.is_empty();

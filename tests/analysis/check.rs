@@ -143,7 +143,7 @@ fn a_misspelt_kind_does_not_pass_beside_a_right_one() {
     game.pause(90.0..91.0, "compile", "");
     let game = game.file();
     let status = |kinds| run(&format!("check --max-pause 2 --kind {kinds}"), &[&game]).status;
-    assert_eq!(["compile,GC", "compile,gc", "compile,safepoint"].map(status), [2, 1, 0]);
+    assert_eq!(["compile,GC", "compile,gc", "compile,compile-osr"].map(status), [2, 1, 0]);
 }
 
 #[test]

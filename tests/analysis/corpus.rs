@@ -104,8 +104,8 @@ fn pauses_that_were_not_recorded_stay_unknown_beside_others_and_after_a_merge() 
     let (joined, merged) = (folder.path().join("joined.jfr"), folder.path().join("merged.jfr"));
     let known = corpus("jfr/hotspot/jdk17-shenandoah.jfr");
     assert_eq!(check_status(&known, "15ms"), Some(0));
-    // The first has collections of over a second, and no event for any pause. The second is a profile.
-    for name in ["jmc-full_gc_cms.jfr", "jfrs-profiler-alloc.jfr"] {
+    // Two have collections, and no event for any pause. The last is a profile.
+    for name in ["jmc-full_gc_cms.jfr", "jmc-jdk15.jfr", "jfrs-profiler-alloc.jfr"] {
         let unknown = corpus(&format!("jfr/public/{name}"));
         assert!(json(vmrec().args(["pauses", "--json"]).arg(&unknown))["count"].is_null());
         fs::write(&joined, [&unknown, &known].map(|it| fs::read(it).unwrap()).concat()).unwrap();
@@ -119,4 +119,25 @@ fn pauses_that_were_not_recorded_stay_unknown_beside_others_and_after_a_merge() 
 fn a_profilers_chunk_beside_the_jvms_does_not_stop_a_check() {
     let file = corpus("jfr/public/jafar-tck-test.jfr");
     assert_eq!(["1s", "100ms"].map(|limit| check_status(&file, limit)), [Some(0), Some(1)]);
+    let gc = json(vmrec().args(["gc", "--json"]).arg(&file));
+    let [paused, throughput] = ["paused_ns", "throughput"].map(|key| gc[key].as_f64().unwrap());
+    assert!((throughput - (1.0 - paused / 60e9)).abs() < 0.01, "the process ran for a minute");
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_cut_is_told_that_it_lacks_pauses_only_if_it_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("cut.jfr");
+    let cut = |name, flags: &str| {
+        let file = corpus(&format!("jfr/hotspot/{name}"));
+        stdout(vmrec().arg("cut").arg(file).args(flags.split(' ')).arg("-o").arg(&out));
+    };
+    cut("jdk21-zgc.jfr", "--from 450ms --to 455ms"); // Inside a concurrent cycle.
+    assert_eq!(json(vmrec().args(["pauses", "--json"]).arg(&out))["count"], 0);
+    cut(
+        "jdk17-g1-multichunk.jfr",
+        "--exclude-events GCPhasePause*,ExecuteVMOperation,SafepointEnd",
+    );
+    assert_eq!(check_status(&out, "15ms"), Some(2));
 }

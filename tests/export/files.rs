@@ -210,7 +210,7 @@ fn an_interrupted_command_leaves_nothing() {
         ("export - --to perfetto -o out", Signal::INT),
         ("report - -o out", Signal::TERM),
         ("diff - - -o out", Signal::INT),
-        ("merge - -o out", Signal::HUP),
+        ("merge - -o out", Signal::TERM),
         ("cut - --split -o out", Signal::INT),
     ] {
         let directory = tempfile::tempdir().unwrap();
@@ -227,7 +227,7 @@ fn an_interrupted_command_leaves_nothing() {
         };
         assert!((0..4000).any(has_begun), "{arguments}");
         kill_process(Pid::from_child(&child), signal).unwrap();
-        assert_eq!(child.wait().unwrap().signal(), Some(Signal::INT.as_raw()), "{arguments}");
+        assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()), "{arguments}");
         assert_eq!(names(directory.path()), [""; 0], "{arguments}");
     }
 }

@@ -164,3 +164,18 @@ fn diff_writes_a_page_and_keeps_its_status() {
     let piped = support::stdout(vmrec().arg("diff").args([&old, &old]).args(["-o", "-"]));
     assert!(piped.contains("<h1>No regression.</h1>") && piped.ends_with("</html>"));
 }
+
+#[test]
+fn a_run_that_the_verdict_leaves_out_is_told_of() {
+    let folder = tempdir().unwrap();
+    let [mut game, mut server] = [(); 2].map(|()| ChunkWriter::new(Vec::new(), 0));
+    let budget = std::time::Duration::from_millis(16);
+    game.write(At::span(0, 1000), &Frame { number: 1, budget, cpu_time: None }).unwrap();
+    server
+        .write(At::span(0, 50_000_000), &GcPause { gc_id: 1, name: "full", stack: None })
+        .unwrap();
+    let file = folder.path().join("both.jfr");
+    fs::write(&file, [game, server].map(|it| it.finish().unwrap().into_inner()).concat()).unwrap();
+    let page = text_of_report(&file, &[]);
+    assert!(page.contains("runs without frames are left out") && page.contains("verdict unknown"));
+}

@@ -78,7 +78,13 @@ fn tiny_lz4_frames_that_ask_for_huge_buffers_are_refused() {
     let names = Vec::from_iter((0..100).map(|number| format!("{number}.jfr")));
     let archive = zip(&Vec::from_iter(names.iter().map(|name| (&name[..], &frame[..]))));
     assert_eq!(open(archive).err().unwrap().kind, ErrorKind::Limit);
-    let (_, report) = numbers(open(frame.repeat(100)).unwrap());
+
+    // A writer that appends a frame for each flush makes an honest stream of them.
+    assert_eq!(numbers(open(frame.repeat(100)).unwrap()).0, [0; 100]);
+    let empty =
+        FrameEncoder::with_frame_info(FrameInfo::new().block_size(BlockSize::Max4MB), vec![]);
+    let (_, report) =
+        numbers(open([frame, empty.finish().unwrap().repeat(1000)].concat()).unwrap());
     assert!(report.findings.iter().any(|it| it.message.contains("expands more than")));
 }
 

@@ -5,6 +5,7 @@ mod heap;
 pub(crate) use heap::outline;
 pub use heap::{Flow, HeapAfter};
 
+use super::mmu::obstacle;
 use super::{Caveats, Error, Selection, View};
 use crate::timeline::gc::{Failure, GcRun, GcTimeline, Origin};
 use crate::timeline::{Gap, KindId, NoticeCode, Run, Span, Steps, Timeline};
@@ -199,18 +200,21 @@ impl Gc {
 /// Where collections stop single threads, each run counts its worst.
 fn paused_time(timeline: &Timeline) -> Result<(Option<i64>, i64, Option<f64>), Error> {
     let only_gc = Selection { kinds: vec!["gc".into()], thread: None };
-    let (mut duration, mut paused, mut paused_in_duration) = (None, 0_i64, 0.0);
-    for run in &timeline.runs {
+    let (mut duration, mut paused) = (None, 0_i64);
+    let (mut told_duration, mut told_paused) = (0.0, 0.0);
+    for run in timeline.runs.iter().filter(|run| !run.is_companion) {
         let views = View::all(&timeline.symbols, run, &only_gc)?;
         let worst = views.iter().map(|view| view.paused().total()).max().unwrap_or(0);
         paused = paused.saturating_add(worst);
         if run.notice(NoticeCode::Untimed).is_none() {
             duration = Some(run.duration.saturating_add(duration.unwrap_or(0)));
-            paused_in_duration += worst as f64;
+        }
+        if obstacle(run).is_none() {
+            told_duration += run.duration as f64;
+            told_paused += worst as f64;
         }
     }
-    let throughput =
-        duration.filter(|nanos| *nanos > 0).map(|nanos| 1.0 - paused_in_duration / nanos as f64);
+    let throughput = (told_duration > 0.0).then(|| 1.0 - told_paused / told_duration);
     Ok((duration, paused, throughput))
 }
 

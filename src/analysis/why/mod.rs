@@ -46,6 +46,9 @@ pub struct Why {
     /// What limits this.
     #[serde(flatten)]
     pub caveats: Caveats,
+    /// The runs that have pauses but no frames, where others have frames.
+    #[serde(skip)]
+    pub(crate) runs_left_out: usize,
     /// The longest frame in each of up to 64 equal groups, and whether any was late.
     #[serde(skip)]
     pub(crate) outline: Vec<(i64, bool)>,
@@ -119,14 +122,16 @@ impl Why {
         );
         let missed = missed?;
         let mut caveats = Caveats::of(timeline, if has_frames { ROLES } else { Gap::PAUSES });
-        let is_left_out = |run: &&Run| run.frames.is_empty() && !run.pauses.is_empty();
-        if let (true, runs @ 1..) = (has_frames, timeline.runs.iter().filter(is_left_out).count()) {
+        let is_left_out =
+            |run: &&Run| has_frames && run.frames.is_empty() && !run.pauses.is_empty();
+        let runs_left_out = timeline.runs.iter().filter(is_left_out).count();
+        if runs_left_out > 0 {
             caveats.inform(format!(
-                "runs without frames are left out ({runs}); `vmrec pauses` explains their hitches"
+                "runs without frames are left out ({runs_left_out}); `vmrec pauses` explains their hitches"
             ));
         }
         let sliding = (!has_frames).then_some(sliding);
-        Ok(Self { sliding, causes: rank(&missed), missed, caveats, ..of_frames })
+        Ok(Self { sliding, causes: rank(&missed), missed, caveats, runs_left_out, ..of_frames })
     }
 
     /// The figures that need nothing but the frames.

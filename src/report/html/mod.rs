@@ -39,6 +39,7 @@ use crate::timeline::gc::GcTimeline;
 use askama::Template;
 use rayon::join;
 use serde::Serialize;
+use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 
@@ -108,8 +109,11 @@ impl Report {
         });
         let ((pauses, why, tracks, late), mmu) = (on_the_timeline?, mmu?);
         let mmu = mmu.filter(|_| pauses.totals.lengths.count() > 0);
-        let caveats = why.as_ref().map_or(&pauses.caveats, |why| &why.caveats);
-        let caveats = Caveats { notices: pauses.caveats.notices.clone(), ..caveats.clone() };
+        let mut caveats = why.as_ref().map_or(&pauses.caveats, |why| &why.caveats).clone();
+        let told: HashSet<_> = caveats.notices.iter().cloned().collect();
+        caveats
+            .notices
+            .extend(pauses.caveats.notices.iter().filter(|it| !told.contains(it)).cloned());
         let names = || Vec::from_iter(files.iter().map(|file| words::file_name(file))).join(", ");
         let page = Page {
             title: words::name(&title.clone().unwrap_or_else(names)),

@@ -45,7 +45,11 @@ impl Summary {
         };
         let mood = match is_late {
             Some(true) => "late",
-            Some(false) if caveats.complete => "fine",
+            Some(false)
+                if caveats.complete && with_frames.is_none_or(|why| why.runs_left_out == 0) =>
+            {
+                "fine"
+            }
             _ => "unknown",
         };
         // Hitches of some kinds only have other causes than those of all kinds.

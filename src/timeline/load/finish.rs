@@ -28,13 +28,15 @@ pub(super) fn mark_companions(runs: &mut [(Draft, Range<i64>)]) {
     }
 }
 
-/// Why a run that shows no pauses may still have had some.
-fn unknown_pauses(clues: Clues) -> Option<Notice> {
+/// Why a run may have had pauses that it does not show.
+fn unknown_pauses(clues: Clues, pauses: &[Span]) -> Option<Notice> {
+    // Only half, for two events of one pause do not agree exactly.
+    let is_told = |pause: &Span| pause.duration() >= clues.longest_told / 2;
     let message = if clues.is_profile() {
         "the recording's producer has no events for pauses; record with the JVM's own Flight \
         Recorder, or give its GC log"
-    } else if clues.is_foreign && clues.has_collections {
-        "the recording has collections but none of their pauses; record with jdk.GCPhasePause \
+    } else if clues.longest_told > 0 && !pauses.iter().any(is_told) {
+        "the recording has collections but lacks their pauses; record with jdk.GCPhasePause \
         enabled, or give the GC log"
     } else {
         return None;
@@ -54,11 +56,9 @@ pub(super) fn finish_run(draft: Draft, time: Range<i64>) -> Run {
     let earlier = run.pauses.len();
     run.pauses.extend(safepoints::join(&mut safepoints));
     drop(safepoints);
-    if run.pauses.is_empty() {
-        run.notices.extend(unknown_pauses(clues));
-    }
     let time = widened(time, &run.pauses[earlier..]);
     put_on_own_clock(&mut run, time);
+    run.notices.extend(unknown_pauses(clues, &run.pauses));
 
     let numbered = run.frames.iter_mut().zip(1..).take_while(|_| is_unnumbered);
     for (frame, place) in numbered.filter(|(it, _)| it.number == UNNUMBERED) {

@@ -93,7 +93,7 @@ impl Fields {
             scope: field("scope"),
             count: field("count"),
             paused: field("pausedTime"),
-            longest: field("longest"),
+            longest: field("longest").or(field("longestPause")),
             number: field("number"),
             budget: field("budget"),
             cpu: field("cpuTime"),

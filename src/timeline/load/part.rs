@@ -39,14 +39,15 @@ pub(crate) struct Clues {
     /// Whether another producer wrote it. vmrec declares a type only when it is used.
     pub is_foreign: bool,
     pub has_pause_types: bool,
-    pub has_collections: bool,
+    /// The longest pause that a collection says that it had.
+    pub longest_told: i64,
 }
 
 impl Clues {
     pub fn add(&mut self, other: Self) {
         self.is_foreign |= other.is_foreign;
         self.has_pause_types |= other.has_pause_types;
-        self.has_collections |= other.has_collections;
+        self.longest_told = self.longest_told.max(other.longest_told);
     }
 
     pub fn is_profile(self) -> bool {
@@ -83,7 +84,7 @@ impl Part {
         let clues = Clues {
             is_foreign: !Naming::new(chunk).is_script,
             has_pause_types: can_tell_pauses(chunk.metadata()),
-            has_collections: false,
+            longest_told: 0,
         };
         let mut reading = Reading {
             chunk,
@@ -199,7 +200,7 @@ impl<'a> Reading<'a> {
             Job::Role(Role::Loss) => self.loss(event),
             Job::Setting => self.setting(event),
             Job::Notice => self.notice(event),
-            Job::Collection => self.draft.clues.has_collections = true,
+            Job::Collection => self.collection(event, meaning),
         }
     }
 
@@ -253,6 +254,17 @@ impl<'a> Reading<'a> {
         }
         let (thread, stack) = (self.resolver.thread(event, scan), self.resolver.stack(event, scan));
         list.push(Sample { time, weight, thread, stack });
+    }
+
+    /// The pauses of one that reaches beyond the chunk may lie there, and may have been cut off.
+    #[inline(never)]
+    fn collection(&mut self, event: &Event, meaning: &Meaning) {
+        let (scan, clues) = (&mut event.scan(), &mut self.draft.clues);
+        let Range { start, end } = scan.time();
+        if clues.is_foreign && start >= self.chunk.start_ns() && end <= self.chunk.end_ns() {
+            clues.longest_told =
+                clues.longest_told.max(nanos(scan, meaning.fields.longest).unwrap_or(0));
+        }
     }
 
     #[cold]
