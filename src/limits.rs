@@ -47,6 +47,11 @@ pub mod read {
     /// The bytes that are taken of a thread's, a method's or a class's name, and of any other text
     /// that an analysis keeps.
     pub const MAX_NAME_BYTES: usize = 2 << 10;
+    /// The bytes that may have to be passed over to read a pool entry's fields, before it counts as
+    /// slow. A UTF-8 string, and an array that comes last as a stack's frames do, cost nothing.
+    pub const SLOW_ENTRY_BYTES: usize = 4 << 10;
+    /// How many times its own size a chunk may have passed over in slow entries.
+    pub const MAX_SLOW_RATIO: usize = 512;
     /// How many findings a report lists. Later ones are only counted.
     pub const MAX_FINDINGS: usize = 10_000;
 }

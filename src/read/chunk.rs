@@ -44,6 +44,7 @@ pub(super) enum Fault {
     Pool,
     Chain,
     Metadata,
+    Slow,
 }
 
 impl Chunk {
@@ -229,6 +230,9 @@ impl Chunk {
             Fault::Value => ("an event does not fit its type; such fields read as null", false),
             Fault::Pool => ("a constant pool is broken; some names and stacks read as null", false),
             Fault::Metadata => ("a copy of the metadata is broken; another was used", false),
+            Fault::Slow => {
+                ("huge pool entries are used past the limit, and then read as null", false)
+            }
             Fault::Chain => {
                 ("the chain of constant pools is broken; they were searched for", false)
             }

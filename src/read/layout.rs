@@ -7,7 +7,7 @@ use super::cursor;
 use super::text::{self, Stored};
 use crate::limits::read::{MAX_FIELDS, MAX_METADATA_BYTES, MAX_METADATA_RATIO, MAX_NESTING};
 use crate::schema::metadata::{Annotations, Field, Metadata, Type, decode::decode};
-use crate::wire::Seal;
+use crate::wire::{Seal, string_tag};
 use foldhash::HashMap;
 
 /// How a value is stored and what it means.
@@ -186,6 +186,24 @@ impl Types {
             return Some(bytes);
         }
         (0..count).try_fold(bytes, |bytes, _| self.after_fields(&layout.slots, bytes))
+    }
+
+    /// How many bytes are passed over to get at each field of a value that is known to decode.
+    pub fn cost(&self, slot: Slot, mut bytes: &[u8]) -> usize {
+        let fields = match slot.op {
+            Op::Struct => &self.layouts[slot.target as usize].slots,
+            _ => std::slice::from_ref(&slot),
+        };
+        let cost = |field: &Slot| {
+            let start = bytes;
+            self.skip(*field, &mut bytes);
+            match field.op {
+                Op::String if start.starts_with(&[string_tag::UTF8]) => 0,
+                Op::Array if field.last => 0,
+                _ => start.len() - bytes.len(),
+            }
+        };
+        fields.iter().map(cost).sum()
     }
 
     /// What follows these fields.

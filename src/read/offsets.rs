@@ -11,11 +11,13 @@ pub(super) struct Offsets {
     table: Box<[u32]>,
     /// In place of the table when the keys lie far apart.
     map: HashMap<u64, u32>,
+    /// By key, the bytes that each use of a slow entry passes over. Real pools have none.
+    pub slow: HashMap<u64, usize>,
 }
 
 impl Offsets {
     /// Of two entries with one key, the first counts.
-    pub fn new(entries: &[(u64, u32)]) -> Self {
+    pub fn new(entries: &[(u64, u32)], slow: HashMap<u64, usize>) -> Self {
         let keys = entries.iter().map(|&(key, _)| key);
         let first = keys.clone().min().unwrap_or(0);
         let span = keys.max().unwrap_or(0) - first;
@@ -26,7 +28,7 @@ impl Offsets {
             table.resize(span as usize + 1, 0);
             entries.iter().rev().for_each(|&(key, offset)| table[(key - first) as usize] = offset);
         }
-        Self { first, span, table: table.into(), map }
+        Self { first, span, table: table.into(), map, slow }
     }
 
     #[inline(always)]

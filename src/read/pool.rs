@@ -7,11 +7,13 @@ use super::layout::{Layout, Op, Slot};
 use super::offsets::Offsets;
 use super::text::{self, Stored};
 use super::{Chunk, Value};
+use crate::limits::read::{MAX_SLOW_RATIO, SLOW_ENTRY_BYTES};
 use crate::schema::metadata::Type;
 use crate::wire::CHECKPOINT_RECORD;
-
+use foldhash::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Where one type's entries are, oldest first: for each run, how many and the bytes that they start.
 type Runs = Vec<(usize, Range<usize>)>;
@@ -20,11 +22,14 @@ type Runs = Vec<(usize, Range<usize>)>;
 pub(super) struct Pools {
     runs: OnceLock<Box<[Runs]>>,
     offsets: Box<[OnceLock<Box<Offsets>>]>,
+    /// The bytes that have been passed over in slow entries.
+    spent: AtomicUsize,
 }
 
 impl Pools {
     pub fn new(types: usize) -> Self {
-        Self { runs: OnceLock::new(), offsets: (0..types).map(|_| OnceLock::new()).collect() }
+        let offsets = (0..types).map(|_| OnceLock::new()).collect();
+        Self { runs: OnceLock::new(), offsets, spent: AtomicUsize::new(0) }
     }
 }
 
@@ -113,7 +118,19 @@ impl Chunk {
     /// The chunk's bytes from the start of an entry's value on.
     #[inline(always)]
     pub(super) fn entry_bytes(&self, type_index: u32, key: u64) -> Option<&[u8]> {
-        self.bytes().get(self.offsets(type_index)?.get(key)?..)
+        let offsets = self.offsets(type_index)?;
+        let bytes = self.bytes().get(offsets.get(key)?..)?;
+        (offsets.slow.is_empty() || self.affords(offsets, key, bytes)).then_some(bytes)
+    }
+
+    /// A reference takes two bytes, so without a limit time would grow as the square of the size.
+    #[cold]
+    fn affords(&self, offsets: &Offsets, key: u64, entry: &[u8]) -> bool {
+        let Some(&cost) = offsets.slow.get(&key) else { return true };
+        let limit = self.bytes().len().saturating_mul(MAX_SLOW_RATIO);
+        let spend = |spent: usize| spent.checked_add(cost).filter(|&spent| spent <= limit);
+        let spent = self.pools.spent.try_update(Relaxed, Relaxed, spend);
+        spent.inspect_err(|_| self.fault(Fault::Slow, &entry[..0])).is_ok()
     }
 
     #[inline(always)]
@@ -192,21 +209,27 @@ impl Chunk {
 
     fn index_pool(&self, type_index: u32, runs: &[(usize, Range<usize>)]) -> Offsets {
         let slot = self.types.layouts[type_index as usize].own;
-        let mut entries = Vec::new();
+        let (mut entries, mut slow) = (Vec::new(), HashMap::default());
         for (count, bytes) in runs {
             let mut rest = &self.bytes()[bytes.clone()];
             let indexed = (0..*count).try_for_each(|_| {
                 let key = cursor::number(&mut rest)?;
-                let offset = cursor::offset_in(self.bytes(), rest) as u32;
+                let value = rest;
                 self.types.skip(slot, &mut rest)?;
-                entries.push((key, offset));
+                entries.push((key, cursor::offset_in(self.bytes(), value) as u32));
+                if value.len() - rest.len() > SLOW_ENTRY_BYTES
+                    && let cost = self.types.cost(slot, value)
+                    && cost > SLOW_ENTRY_BYTES
+                {
+                    slow.entry(key).or_insert(cost);
+                }
                 Some(())
             });
             if indexed.is_none() {
                 self.fault(Fault::Pool, rest);
             }
         }
-        Offsets::new(&entries)
+        Offsets::new(&entries, slow)
     }
 
     pub(super) fn references(

@@ -145,3 +145,30 @@ fn many_false_sizes_are_each_skipped_alone() {
     assert_eq!((numbers, report.verdict), (vec![0, 1, 2], Verdict::Damaged));
     assert!(report.unlisted > 0);
 }
+
+#[test]
+fn only_pool_entries_that_are_slow_to_read_have_a_limit_on_their_uses() {
+    const USES: usize = 2000;
+    let uses_that_read = |ty: &str, entry: Vec<u8>| {
+        let types = [ty, "!E: *Big big"];
+        let chunk = Foreign::new(2, &types).pool("Big", &[(1, entry)]);
+        let chunk = (0..USES).fold(chunk, |chunk, _| chunk.event("E", 0, &[1]));
+        let mut reader = Reader::from_bytes(chunk.bytes());
+        let chunk = reader.next().unwrap().unwrap();
+        let read = chunk.events().filter(|event| !event.get("big").is_null()).count();
+        assert_eq!(reader.report().findings.is_empty(), read == USES);
+        read
+    };
+    let counted = |head: &[u64]| [varints(head), vec![b'x'; 100_000]].concat();
+    let then_int = |bytes: Vec<u8>| [bytes, vec![7]].concat();
+    assert_eq!(uses_that_read("Big: String text, int n", then_int(counted(&[3, 100_000]))), USES);
+    assert_eq!(uses_that_read("Big: int n, int[] all", counted(&[7, 100_000])), USES);
+    for (ty, entry) in [
+        ("Big: String text, int n", then_int(counted(&[4, 100_000]))),
+        ("=Big: String text", counted(&[5, 100_000])),
+        ("Big: int[] all, int n", then_int(counted(&[100_000]))),
+    ] {
+        // The chunk is a little larger than the entry.
+        assert!((512..600).contains(&uses_that_read(ty, entry)), "{ty}");
+    }
+}
