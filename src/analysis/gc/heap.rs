@@ -20,9 +20,9 @@ pub struct HeapAfter {
     pub min_bytes: u64,
     /// The most.
     pub max_bytes: u64,
-    /// For a single run with times, the size in each of [`RunPauses::SLICES`] parts of it.
+    /// For a single run with times, the size in each of 64 parts of it.
     #[serde(skip)]
-    pub outline: Vec<u64>,
+    pub(crate) outline: Vec<u64>,
 }
 
 impl HeapAfter {
