@@ -1,5 +1,6 @@
 //! The fast arithmetic against slow twins that look at every unit of time.
 
+use super::slide::Excess;
 use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
