@@ -1,6 +1,6 @@
 //! Minimum mutator utilisation: the least share of any window that the program had to itself.
 
-use super::pauses::{hidden_pauses, missing_kinds};
+use super::pauses::{may_hide_pauses, missing_kinds};
 use super::{Caveats, Error, Selection, View};
 use crate::timeline::{Gap, NoticeCode, Run, Timeline};
 use rayon::prelude::*;
@@ -40,7 +40,7 @@ impl Mmu {
     pub fn of(timeline: &Timeline, selection: &Selection, sizes: &[i64]) -> Result<Self, Error> {
         let runs = timeline.runs.iter().enumerate().filter(|(_, run)| obstacle(run).is_none());
         let longest = runs.clone().map(|(_, run)| run.duration).max();
-        let Some(longest) = longest.filter(|_| hidden_pauses(timeline).is_none()) else {
+        let Some(longest) = longest.filter(|_| !may_hide_pauses(timeline)) else {
             let why = timeline.runs.iter().find_map(obstacle).unwrap_or("the recording is empty");
             return Err(Error::NoData(format!("there is no MMU: {why}")));
         };

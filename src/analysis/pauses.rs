@@ -1,7 +1,6 @@
 //! Pause statistics, and the sliding window's verdict.
 
-use super::parts::Room;
-use super::parts::ranked;
+use super::parts::{Room, ranked};
 use super::view::Outermost;
 use super::{Caveats, Distribution, Error, Hitch, Selection, Sliding, View, hitches};
 use crate::text::nearest;
@@ -172,20 +171,19 @@ impl Pauses {
         }
         let mut caveats = Caveats::of(timeline, Gap::PAUSES);
         missing_kinds(timeline, selection).for_each(|kind| caveats.inform(kind.message));
-        let totals = match hidden_pauses(timeline) {
-            Some(_) => Totals::default(),
-            None => Totals::sum(runs.iter().map(|run| &run.totals)),
+        let totals = match may_hide_pauses(timeline) {
+            true => Totals::default(),
+            false => Totals::sum(runs.iter().map(|run| &run.totals)),
         };
         Ok(Self { totals, sliding, kinds: sum_kinds(symbols, kinds), hitches, runs, caveats })
     }
 }
 
-/// Why a timeline that shows no pause at all may still have had some.
-pub(super) fn hidden_pauses(timeline: &Timeline) -> Option<&str> {
+/// Whether a timeline shows no pause at all, and may still have had some.
+pub(super) fn may_hide_pauses(timeline: &Timeline) -> bool {
     let mut runs = timeline.runs.iter().filter(|run| !run.is_companion);
-    let is_quiet = runs.clone().all(|run| run.pauses.is_empty());
-    let notice = runs.find_map(|run| run.notice(NoticeCode::PausesUnknown)).filter(|_| is_quiet);
-    Some(&notice?.message)
+    runs.clone().all(|run| run.pauses.is_empty())
+        && runs.any(|run| run.notice(NoticeCode::PausesUnknown).is_some())
 }
 
 /// What one run adds to the result.
@@ -235,12 +233,8 @@ fn explain_worst(symbols: &Symbols, runs: &mut [OfRun]) -> Result<(), Error> {
     runs.par_iter_mut().try_for_each(|run| {
         let chosen: Vec<_> = run.hitches.iter_mut().filter(|it| it.rank() <= least).collect();
         let extents: Vec<_> = chosen.iter().map(|hitch| hitch.extent()).collect();
-        for (hitch, filling) in chosen.into_iter().zip(hitches::explain(
-            symbols,
-            &run.view,
-            &extents,
-            &mut Room::new(),
-        )?) {
+        let fillings = hitches::explain(symbols, &run.view, &extents, &mut Room::new())?;
+        for (hitch, filling) in chosen.into_iter().zip(fillings) {
             hitch.filling = Some(Box::new(filling));
         }
         Ok(())

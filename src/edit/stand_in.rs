@@ -14,7 +14,7 @@ const DESCRIPTOR_KEY: u64 = NAME_KEY - 1;
 /// A value for the pool at `index`, or `None` where null will do.
 pub(super) fn stand_in(types: &Types, index: usize, is_descriptor: bool) -> Option<Vec<u8>> {
     let ty = &types.source.types[index];
-    if !matches!(ty.name.rsplit('.').next()?, "Method" | "Class" | "Symbol" | "FrameType") {
+    if !matches!(ty.short_name(), "Method" | "Class" | "Symbol" | "FrameType") {
         return None;
     }
     let mut value = Vec::new();

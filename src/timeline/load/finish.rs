@@ -60,9 +60,11 @@ pub(super) fn finish_run(draft: Draft, time: Range<i64>) -> Run {
     put_on_own_clock(&mut run, time);
     run.notices.extend(unknown_pauses(clues, &run.pauses));
 
-    let numbered = run.frames.iter_mut().zip(1..).take_while(|_| is_unnumbered);
-    for (frame, place) in numbered.filter(|(it, _)| it.number == UNNUMBERED) {
-        frame.number = place;
+    if is_unnumbered {
+        let places = run.frames.iter_mut().zip(1..);
+        for (frame, place) in places.filter(|(it, _)| it.number == UNNUMBERED) {
+            frame.number = place;
+        }
     }
     if is_unweighted {
         let period = period_setting.unwrap_or(USUAL_PERIOD);

@@ -10,7 +10,7 @@ use crate::schema::metadata::Type;
 use crate::schema::{Role, Scope};
 use crate::text::parse_duration;
 use crate::timeline::{Frame, Gap, HeapPoint, HostCall, Notice, NoticeCode, Run, Sample, Span};
-use crate::timeline::{Naming, Steps, Symbols};
+use crate::timeline::{Steps, Symbols};
 use crate::wire::RecordingId;
 use foldhash::HashMap;
 use std::mem;
@@ -81,15 +81,16 @@ impl Part {
         let types = &chunk.metadata().types;
         let meaning = |ty| Meaning::of(ty, load).filter(|_| ty.is_event());
         let meanings: Vec<_> = types.iter().map(meaning).collect();
+        let resolver = Resolver::new(chunk, load);
         let clues = Clues {
-            is_foreign: !Naming::new(chunk).is_script,
+            is_foreign: !resolver.naming.is_script,
             has_pause_types: can_tell_pauses(chunk.metadata()),
             longest_told: 0,
         };
         let mut reading = Reading {
             chunk,
             load,
-            resolver: Resolver::new(chunk, load),
+            resolver,
             draft: Draft { run, clues, ..Draft::default() },
             samples: [executed, Samples::default(), Samples::default()],
             types: None,
@@ -200,7 +201,8 @@ impl<'a> Reading<'a> {
             Job::Role(Role::Loss) => self.loss(event),
             Job::Setting => self.setting(event),
             Job::Notice => self.notice(event),
-            Job::Collection => self.collection(event, meaning),
+            Job::Collection if self.draft.clues.is_foreign => self.collection(event, meaning),
+            Job::Collection => {}
         }
     }
 
@@ -261,7 +263,7 @@ impl<'a> Reading<'a> {
     fn collection(&mut self, event: &Event, meaning: &Meaning) {
         let (scan, clues) = (&mut event.scan(), &mut self.draft.clues);
         let Range { start, end } = scan.time();
-        if clues.is_foreign && start >= self.chunk.start_ns() && end <= self.chunk.end_ns() {
+        if start >= self.chunk.start_ns() && end <= self.chunk.end_ns() {
             clues.longest_told =
                 clues.longest_told.max(nanos(scan, meaning.fields.longest).unwrap_or(0));
         }

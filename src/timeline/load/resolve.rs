@@ -15,7 +15,7 @@ type StoredLabel<'a> = (usize, [&'a [u8]; 3]);
 pub(super) struct Resolver<'a> {
     pub symbols: Symbols,
     load: &'a Load,
-    naming: Naming,
+    pub naming: Naming,
     labels: HashMap<StoredLabel<'a>, LabelId>,
     /// A collector takes many steps of one phase in a row.
     last_label: Option<(StoredLabel<'a>, LabelId)>,
