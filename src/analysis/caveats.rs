@@ -39,11 +39,13 @@ impl Caveats {
             caveats.gaps.extend(gaps.map(|gap| RunGap { run: index, gap: gap.clone() }));
         }
         let mut seen = foldhash::HashSet::default();
-        let runs = timeline.runs.iter().filter(|run| !run.is_companion);
-        let notices = runs.flat_map(|run| &run.notices);
-        let matters =
-            |it: &Notice| it.code != NoticeCode::PausesUnknown || roles.contains(&Role::Pause);
-        caveats.notices = notices.filter(|&it| matters(it) && seen.insert(it)).cloned().collect();
+        let notices = timeline.runs.iter().flat_map(|run| {
+            let needs_pauses = roles.contains(&Role::Pause) && !run.is_companion;
+            run.notices
+                .iter()
+                .filter(move |it| needs_pauses || it.code != NoticeCode::PausesUnknown)
+        });
+        caveats.notices = notices.filter(|&it| seen.insert(it)).cloned().collect();
         caveats.complete = caveats.gaps.is_empty() && !caveats.is_damaged();
         caveats
     }
@@ -76,5 +78,23 @@ impl Caveats {
 
     pub(super) fn inform(&mut self, message: String) {
         self.notices.push(Notice { code: NoticeCode::Info, message });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::timeline::Run;
+
+    #[test]
+    fn a_profilers_run_beside_a_jvms_is_excused_its_pauses_but_not_its_damage() {
+        let notice = |code| Notice { code, message: String::new() };
+        let mut run = Run::default();
+        run.is_companion = true;
+        run.notices = vec![notice(NoticeCode::PausesUnknown), notice(NoticeCode::Incomplete)];
+        let caveats =
+            Caveats::of(&Timeline { runs: vec![run], ..Timeline::default() }, Gap::PAUSES);
+        assert_eq!(caveats.notices, [notice(NoticeCode::Incomplete)]);
+        assert!(!caveats.complete);
     }
 }
